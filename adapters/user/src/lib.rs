@@ -1,0 +1,1 @@
+//! Score-P's user API for C and Fortran, on the partitur runtime.

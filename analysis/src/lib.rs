@@ -1,0 +1,1 @@
+//! Questions over profiles and traces.

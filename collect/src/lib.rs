@@ -1,0 +1,1 @@
+//! Turns partitur spools into a profile and a trace.

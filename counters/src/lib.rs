@@ -1,0 +1,1 @@
+//! Hardware and system counters for partitur.

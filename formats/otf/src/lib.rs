@@ -1,0 +1,1 @@
+//! Reads OTF version 1 traces.

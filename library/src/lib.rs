@@ -1,0 +1,1 @@
+//! The shared and static partitur libraries.

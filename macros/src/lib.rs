@@ -1,0 +1,1 @@
+//! The instrument attribute of partitur.

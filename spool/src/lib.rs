@@ -1,0 +1,1 @@
+//! The image that holds a partitur measurement while it is recorded.

@@ -1,0 +1,1 @@
+//! Call-path profiles and OTF2 traces of Rust programs.

@@ -1,0 +1,3 @@
+//! Tests, installs and benchmarks the project.
+
+fn main() {}

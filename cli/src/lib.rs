@@ -1,1 +1,69 @@
-//! The partitur command.
+//! The `partitur` command as a library, so that a program can show its own report.
+//!
+//! ```
+//! let status = partitur_cli::run(["partitur", "--version"]);
+//! assert_eq!(status, std::process::ExitCode::SUCCESS);
+//! ```
+//!
+//! Each subcommand is one module with an `Args` type and a `run` function.
+
+pub mod experiment;
+pub mod terminal;
+
+mod report;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Measures parallel programs and shows where their time goes
+#[derive(Parser)]
+#[command(name = "partitur", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Report(report::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Report(args) => report::run(args),
+        }
+    }
+}
+
+/// Runs the command line `args`, whose first element is the program's name.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    dispatch(args).unwrap_or_else(|error| fail(&error))
+}
+
+fn dispatch(args: Vec<OsString>) -> anyhow::Result<ExitCode> {
+    match Cli::try_parse_from(args) {
+        Ok(cli) => cli.command.run(),
+        Err(usage) => Err(usage.into()),
+    }
+}
+
+/// Says why the command ended early, unless the reader of its output merely left.
+fn fail(error: &anyhow::Error) -> ExitCode {
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        // Requests for help or the version come this way too, with status 0.
+        let _ = usage.print();
+        return ExitCode::from(usage.exit_code() as u8);
+    }
+    let mut io_errors = error.chain().filter_map(|e| e.downcast_ref::<io::Error>());
+    if io_errors.any(|e| e.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let message = format!("{error:#}");
+    let _ = writeln!(io::stderr(), "partitur: {}", terminal::safe(&message));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,189 @@
+//! The `EXPERIMENT` argument: from a path, or none, to the files that it stands for.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+const PROFILE: &str = "profile.cubex";
+const TRACE: &str = "traces.otf2";
+const SPOOL: &str = "partitur.spool";
+
+/// The argument itself; add it to a subcommand with `#[command(flatten)]`.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct ExperimentArg {
+    /// A directory, or a .cubex, .otf2 or .otf file [default: the newest experiment here]
+    #[arg(value_name = "EXPERIMENT")]
+    path: Option<PathBuf>,
+}
+
+impl ExperimentArg {
+    /// The experiment that was named, or else the newest in the current directory.
+    pub fn find(&self) -> Result<Experiment> {
+        match &self.path {
+            Some(path) => Experiment::at(path),
+            None => Experiment::newest_in(Path::new(".")),
+        }
+    }
+}
+
+/// The file through which a trace is opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trace {
+    /// The anchor of an OTF2 archive.
+    Otf2(PathBuf),
+    /// The master file of an OTF 1 trace.
+    Otf(PathBuf),
+}
+
+/// What one measurement left behind: at least a profile, a trace or a spool.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    /// The directory or file that was named.
+    pub path: PathBuf,
+    /// Its CUBE profile.
+    pub profile: Option<PathBuf>,
+    /// Its trace.
+    pub trace: Option<Trace>,
+    /// Whether it holds a spool: the job is still running, or died.
+    pub unfinished: bool,
+}
+
+impl Experiment {
+    /// The experiment in the directory `path`, or the single profile or trace at `path`.
+    pub fn at(path: &Path) -> Result<Self> {
+        let metadata =
+            fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
+        if metadata.is_dir() {
+            return Self::in_directory(path);
+        }
+        let (profile, trace) = match extension(path).as_str() {
+            "cubex" => (Some(path.to_owned()), None),
+            "otf2" => (None, Some(Trace::Otf2(path.to_owned()))),
+            "otf" => (None, Some(Trace::Otf(path.to_owned()))),
+            _ => bail!(
+                "{} is not an experiment: name a directory, or a .cubex, .otf2 or .otf file",
+                path.display()
+            ),
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            profile,
+            trace,
+            unfinished: false,
+        })
+    }
+
+    /// The experiment written last among `directory` and the directories in it.
+    pub fn newest_in(directory: &Path) -> Result<Self> {
+        let newest = entries(directory)?
+            .into_iter()
+            .chain([directory.to_owned()])
+            .filter_map(|candidate| Some((last_written(&candidate)?, candidate)))
+            .max();
+        let Some((_, path)) = newest else {
+            bail!(
+                "there is no experiment in this directory: run a measured program first, \
+                 or name a directory, or a .cubex, .otf2 or .otf file"
+            );
+        };
+        let plain = path
+            .strip_prefix(".")
+            .ok()
+            .filter(|rest| *rest != Path::new(""));
+        Self::in_directory(plain.unwrap_or(&path))
+    }
+
+    /// The trace, or an error that says how to get one.
+    pub fn require_trace(&self) -> Result<&Trace> {
+        self.trace.as_ref().ok_or_else(|| {
+            if self.unfinished {
+                return self.unfinished_error();
+            }
+            anyhow!(
+                "{} has a profile but no trace: run the program with PARTITUR_ENABLE_TRACING=true",
+                self.path.display()
+            )
+        })
+    }
+
+    /// The error for an experiment whose data is still in its spool.
+    pub fn unfinished_error(&self) -> anyhow::Error {
+        anyhow!(
+            "{0} is unfinished: its job is still running, or died. \
+             Once it has ended, `partitur recover {0}` writes the results",
+            self.path.display()
+        )
+    }
+
+    fn in_directory(path: &Path) -> Result<Self> {
+        let files = entries(path)?;
+        let trace = match choose(&files, "otf2", Some(TRACE))? {
+            Some(anchor) => Some(Trace::Otf2(anchor)),
+            None => choose(&files, "otf", None)?.map(Trace::Otf),
+        };
+        let profile = choose(&files, "cubex", Some(PROFILE))?;
+        let unfinished = path.join(SPOOL).exists();
+        if profile.is_none() && trace.is_none() && !unfinished {
+            bail!(
+                "{} is not an experiment: it holds no .cubex, .otf2 or .otf file",
+                path.display()
+            );
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            profile,
+            trace,
+            unfinished,
+        })
+    }
+}
+
+fn entries(directory: &Path) -> Result<Vec<PathBuf>> {
+    fs::read_dir(directory)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+        .with_context(|| format!("cannot list {}", directory.display()))
+}
+
+fn extension(path: &Path) -> String {
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_ascii_lowercase()
+}
+
+/// The file with the `usual` name, or else the only one of its kind.
+fn choose(files: &[PathBuf], kind: &str, usual: Option<&str>) -> Result<Option<PathBuf>> {
+    let mut found: Vec<_> = files
+        .iter()
+        .filter(|f| extension(f) == kind && !f.is_dir())
+        .collect();
+    if let Some(file) = usual.and_then(|name| found.iter().find(|file| file.ends_with(name))) {
+        return Ok(Some(file.to_path_buf()));
+    }
+    found.sort();
+    match found[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only.clone())),
+        [first, second, ..] => bail!(
+            "there are {} .{kind} files to choose from: name one, such as {} or {}",
+            found.len(),
+            first.display(),
+            second.display()
+        ),
+    }
+}
+
+/// The files' times count, not the directory's, which changes when a user adds a note.
+fn last_written(directory: &Path) -> Option<SystemTime> {
+    [PROFILE, TRACE, SPOOL]
+        .iter()
+        .filter_map(|name| {
+            fs::metadata(directory.join(name))
+                .and_then(|m| m.modified())
+                .ok()
+        })
+        .max()
+}

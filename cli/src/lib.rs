@@ -10,6 +10,7 @@
 pub mod experiment;
 pub mod terminal;
 
+mod counters;
 mod report;
 
 use std::ffi::OsString;
@@ -29,12 +30,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Args),
+    Counters(counters::Args),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Report(args) => report::run(args),
+            Self::Counters(args) => counters::run(args),
         }
     }
 }

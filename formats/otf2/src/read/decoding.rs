@@ -1,0 +1,129 @@
+//! Assembles an event from its timestamp, its attribute list and its own record.
+
+use crate::records::{Context, Lists};
+use crate::translation::Translation;
+use crate::wire::{ATTRIBUTE_LIST, Get, Input, TIMESTAMP, get_list};
+use crate::{Attribute, AttributeId, Event, LocationId, Snapshot, Value};
+
+pub(super) const BAD_FIELDS: &str = "a record's fields are damaged";
+
+/// An event, or a record of a snapshot, with where and when it happened.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Record<'a, E = Event<'a>> {
+    /// The location that recorded it.
+    pub location: LocationId,
+    /// In ticks of the archive's [clock](crate::def::ClockProperties).
+    pub time: u64,
+    /// Its attribute list.
+    pub attributes: &'a [Attribute],
+    /// What happened.
+    pub event: E,
+}
+
+impl<E> Record<'_, E> {
+    /// The value of one attribute.
+    #[inline]
+    pub fn attribute(&self, id: AttributeId) -> Option<Value> {
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.id == id)
+            .map(|attribute| attribute.value)
+    }
+}
+
+/// What lasts from one record of a location to the next.
+#[derive(Default)]
+pub(crate) struct Decoding {
+    pub(super) time: u64,
+    pub(super) translation: Translation,
+    attributes: Vec<Attribute>,
+    lists: Lists,
+}
+
+impl Decoding {
+    #[inline(always)]
+    pub(crate) fn begin_event(&mut self) {
+        self.attributes.clear();
+    }
+
+    #[inline(always)]
+    pub(super) fn set_time(&mut self, ticks: u64) {
+        self.time = self.translation.clock.correct_next(ticks);
+    }
+
+    /// Takes in a timestamp or an attribute list. Returns `false` for any other record.
+    #[inline(always)]
+    pub(crate) fn take_prefix(
+        &mut self,
+        kind: u8,
+        mut input: Input<'_>,
+    ) -> Result<bool, &'static str> {
+        match kind {
+            TIMESTAMP => self.set_time(input.raw_u64()),
+            ATTRIBUTE_LIST => self.take_attributes(input)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn take_attributes(&mut self, mut input: Input<'_>) -> Result<(), &'static str> {
+        get_list(&mut input, &mut self.attributes, |entry| {
+            entry.translate(&self.translation)
+        });
+        if input.is_valid() {
+            Ok(())
+        } else {
+            Err("an attribute list is damaged")
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn event<'a>(
+        &'a mut self,
+        location: LocationId,
+        kind: u8,
+        mut input: Input<'a>,
+    ) -> Result<Record<'a>, &'static str> {
+        let event = Event::get(
+            kind,
+            &mut input,
+            Context::new(&mut self.lists, &self.translation),
+        );
+        let record = Record {
+            location,
+            time: self.time,
+            attributes: &self.attributes,
+            event,
+        };
+        if input.is_valid() {
+            Ok(record)
+        } else {
+            Err(BAD_FIELDS)
+        }
+    }
+
+    #[inline]
+    pub(super) fn snapshot<'a>(
+        &'a mut self,
+        location: LocationId,
+        kind: u8,
+        mut input: Input<'a>,
+    ) -> Result<Record<'a, Snapshot<'a>>, &'static str> {
+        let event = Snapshot::get(
+            kind,
+            &mut input,
+            Context::new(&mut self.lists, &self.translation),
+        );
+        let record = Record {
+            location,
+            time: self.time,
+            attributes: &self.attributes,
+            event,
+        };
+        if input.is_valid() {
+            Ok(record)
+        } else {
+            Err(BAD_FIELDS)
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Reading an archive.
+
+mod archive;
+mod chunks;
+mod decoding;
+mod definitions;
+mod events;
+mod merge;
+mod records;
+mod seek;
+mod tournament;
+
+pub use archive::Archive;
+pub(crate) use decoding::Decoding;
+pub use decoding::Record;
+pub use definitions::Definitions;
+pub use events::{EventReader, SnapshotReader};
+pub use merge::{MergedEvents, MergedSnapshots};
+pub use records::RecordReader;

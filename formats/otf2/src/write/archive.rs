@@ -1,0 +1,382 @@
+//! Begins an archive, hands out its writers, and completes it.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::chunks::{ChunkWriter, Shared};
+use super::{
+    Collective, EventWriter, LocalDefinitionWriter, MarkerWriter, SnapshotWriter, ThumbnailWriter,
+    WriterOptions,
+};
+use crate::anchor::{THUMBNAIL_CHUNK_SIZE, check_chunk_size};
+use crate::block::{self, Position};
+use crate::{
+    Anchor, Archive, Definition, Error, FileType, Layout, LocationId, Properties, Result, StringId,
+    ThumbnailHeader, def,
+};
+
+/// An archive that is being written.
+///
+/// It takes the global definitions itself, and hands out a writer for each other file. Those are
+/// independent of each other and can be sent to other threads. The anchor is written last, by
+/// [`close`](Self::close), so an archive that was cut short never looks complete.
+pub struct ArchiveWriter {
+    layout: Layout,
+    anchor: Anchor,
+    shared: Arc<Shared>,
+    collective: Box<dyn Collective>,
+    /// The files for which a writer was handed out.
+    begun: Mutex<HashSet<(FileType, LocationId)>>,
+    definitions: Option<ChunkWriter>,
+    /// Each defined location, and whether it has events.
+    locations: Vec<(LocationId, bool)>,
+    strings: HashMap<String, StringId>,
+    next_string: u32,
+}
+
+impl ArchiveWriter {
+    /// Begins an archive with the default [options](Self::options), and makes its directories.
+    ///
+    /// Fails if the anchor exists already. Event files may be there, or be moved there later.
+    pub fn create(layout: Layout) -> Result<Self> {
+        Self::options().create(layout)
+    }
+
+    /// To choose chunk sizes and callbacks.
+    pub fn options() -> WriterOptions {
+        WriterOptions::default()
+    }
+
+    pub(super) fn begin(layout: Layout, options: WriterOptions) -> Result<Self> {
+        let WriterOptions {
+            event_chunk_size,
+            definition_chunk_size,
+            flush,
+            memory,
+            collective,
+        } = options;
+        let mut writer = Self {
+            layout,
+            anchor: Anchor::default(),
+            shared: Arc::new(Shared {
+                flush,
+                memory,
+                ..Shared::default()
+            }),
+            collective,
+            begun: Mutex::default(),
+            definitions: None,
+            locations: Vec::new(),
+            strings: HashMap::new(),
+            next_string: 0,
+        };
+        writer.anchor.event_chunk_size = check_chunk_size(writer.of_primary(event_chunk_size)?)?;
+        writer.set_definition_chunk_size(definition_chunk_size)?;
+        writer.anchor.trace_id = writer.of_primary(writer.anchor.trace_id)?;
+        writer.agree(if writer.is_primary() {
+            make_directories(&writer.layout)
+        } else {
+            Ok(())
+        })?;
+        Ok(writer)
+    }
+
+    /// Whether this process writes the anchor and the global definitions.
+    pub fn is_primary(&self) -> bool {
+        self.collective.rank() == 0
+    }
+
+    /// Where the files lie.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The anchor as it stands.
+    pub fn anchor(&self) -> &Anchor {
+        &self.anchor
+    }
+
+    /// Names the machine that was measured.
+    pub fn set_machine_name(&mut self, name: &str) {
+        name.clone_into(&mut self.anchor.machine_name);
+    }
+
+    /// Names the tool that writes the archive.
+    pub fn set_creator(&mut self, creator: &str) {
+        creator.clone_into(&mut self.anchor.creator);
+    }
+
+    /// Describes the archive.
+    pub fn set_description(&mut self, description: &str) {
+        description.clone_into(&mut self.anchor.description);
+    }
+
+    /// Replaces the random trace id, for output that is the same each time.
+    pub fn set_trace_id(&mut self, id: u64) {
+        self.anchor.trace_id = id;
+    }
+
+    /// States how many snapshots each location has.
+    pub fn set_snapshot_count(&mut self, count: u32) {
+        self.anchor.snapshots = count;
+    }
+
+    /// The properties, to be set. Only the primary's are written.
+    pub fn properties_mut(&mut self) -> &mut Properties {
+        &mut self.anchor.properties
+    }
+
+    /// Changes the definition chunk size to the primary's `bytes`. This call is collective, and
+    /// must come before the first definition or marker.
+    pub fn set_definition_chunk_size(&mut self, bytes: u64) -> Result<()> {
+        let bytes = check_chunk_size(self.of_primary(bytes)?)?;
+        let uses_it =
+            |(file, _): &(FileType, _)| matches!(*file, FileType::LOCAL_DEFS | FileType::MARKER);
+        let is_late = self.definitions.is_some() || self.begun().iter().any(uses_it);
+        self.agree(if is_late {
+            Err(Error::invalid(
+                "the definition chunk size is in use already",
+            ))
+        } else {
+            Ok(())
+        })?;
+        self.anchor.definition_chunk_size = bytes;
+        Ok(())
+    }
+
+    /// Writes a global definition. libotf2 needs everything defined before it is referred to.
+    pub fn define(&mut self, definition: impl Into<Definition>) -> Result<()> {
+        self.define_record(&definition.into())
+    }
+
+    fn define_record(&mut self, definition: &Definition) -> Result<()> {
+        self.definitions()?.append(definition)?;
+        self.anchor.global_definitions += 1;
+        match definition {
+            Definition::Location(location) => {
+                self.anchor.locations += 1;
+                self.locations.push((location.id, location.events > 0));
+            }
+            Definition::String(string) => {
+                self.next_string = self.next_string.max(string.id.0.saturating_add(1))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The id of `text`, which is defined with the next free id when it is first asked for.
+    pub fn string(&mut self, text: &str) -> Result<StringId> {
+        if let Some(&id) = self.strings.get(text) {
+            return Ok(id);
+        }
+        let id = StringId(self.next_string)
+            .defined()
+            .ok_or_else(|| Error::invalid("no string id is left"))?;
+        self.define(def::String {
+            id,
+            text: text.to_owned(),
+        })?;
+        self.strings.insert(text.to_owned(), id);
+        Ok(id)
+    }
+
+    /// The one writer of a location's events.
+    pub fn events(&self, location: LocationId) -> Result<EventWriter> {
+        self.begin_file(FileType::EVENTS, location)
+            .map(EventWriter::new)
+    }
+
+    /// The one writer of a location's own definitions.
+    pub fn local_definitions(&self, location: LocationId) -> Result<LocalDefinitionWriter> {
+        self.begin_file(FileType::LOCAL_DEFS, location)
+            .map(LocalDefinitionWriter::new)
+    }
+
+    /// The one writer of a location's snapshots.
+    pub fn snapshots(&self, location: LocationId) -> Result<SnapshotWriter> {
+        self.begin_file(FileType::SNAPSHOTS, location)
+            .map(SnapshotWriter::new)
+    }
+
+    /// The one writer of markers.
+    pub fn markers(&self) -> Result<MarkerWriter> {
+        self.require_primary()?;
+        self.begin_file(FileType::MARKER, LocationId::UNDEFINED)
+            .map(MarkerWriter)
+    }
+
+    /// Adds a thumbnail.
+    pub fn thumbnail(&mut self, header: ThumbnailHeader) -> Result<ThumbnailWriter> {
+        self.require_primary()?;
+        let writer = ThumbnailWriter::new(
+            self.chunk_writer(FileType::THUMBNAIL, LocationId::UNDEFINED),
+            header,
+        )?;
+        self.anchor.thumbnails += 1;
+        Ok(writer)
+    }
+
+    /// Completes the archive. Every writer must be closed first. This call is collective.
+    ///
+    /// Readers expect two files of each location, so a location gets empty local definitions if
+    /// it has none, and an empty event file if it is defined with no events.
+    pub fn close(mut self) -> Result<()> {
+        let own = self.finish_own_files();
+        self.agree(own)?;
+        self.agree(if self.is_primary() {
+            self.finish_archive()
+        } else {
+            Ok(())
+        })
+    }
+
+    /// Completes the archive and opens it for reading.
+    pub fn into_reader(self) -> Result<Archive> {
+        let anchor = self.layout.anchor();
+        self.close()?;
+        Archive::open(anchor)
+    }
+
+    fn finish_own_files(&mut self) -> Result<()> {
+        if self.is_primary() {
+            self.definitions()?.close()?;
+        }
+        let begun = self.begun();
+        for &(file, location) in begun.iter() {
+            if file == FileType::EVENTS && !begun.contains(&(FileType::LOCAL_DEFS, location)) {
+                self.chunk_writer(FileType::LOCAL_DEFS, location).close()?;
+            }
+        }
+        // Acquire: pairs with the decrement after each file is complete.
+        match self.shared.unfinished.load(Ordering::Acquire) {
+            0 => Ok(()),
+            count => Err(Error::invalid(format!(
+                "{count} of the archive's files are still open or could not be written"
+            ))
+            .in_file(&self.layout.anchor())),
+        }
+    }
+
+    fn finish_archive(&self) -> Result<()> {
+        let begun = self.begun();
+        for &(location, has_events) in &self.locations {
+            if begun.contains(&(FileType::EVENTS, location)) {
+                continue;
+            }
+            create_if_missing(&self.layout.local_definitions(location))?;
+            if !has_events {
+                create_if_missing(&self.layout.events(location))?;
+            }
+        }
+        let path = self.layout.anchor();
+        let bytes = self.anchor.encode().map_err(|error| error.in_file(&path))?;
+        fs::write(&path, bytes).map_err(|cause| Error::io(&path, cause))
+    }
+
+    fn definitions(&mut self) -> Result<&mut ChunkWriter> {
+        self.require_primary()?;
+        let writer = self
+            .definitions
+            .take()
+            .unwrap_or_else(|| self.chunk_writer(FileType::GLOBAL_DEFS, LocationId::UNDEFINED));
+        Ok(self.definitions.insert(writer))
+    }
+
+    fn begun(&self) -> MutexGuard<'_, HashSet<(FileType, LocationId)>> {
+        self.begun.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn begin_file(&self, file: FileType, location: LocationId) -> Result<ChunkWriter> {
+        if !self.begun().insert((file, location)) {
+            return Err(Error::invalid("the file has had a writer already")
+                .in_file(&self.file(file, location).0));
+        }
+        Ok(self.chunk_writer(file, location))
+    }
+
+    fn chunk_writer(&self, file: FileType, location: LocationId) -> ChunkWriter {
+        let (path, chunk_size) = self.file(file, location);
+        ChunkWriter::new(path, chunk_size, file, location, Arc::clone(&self.shared))
+    }
+
+    /// The path and the chunk size.
+    fn file(&self, file: FileType, location: LocationId) -> (std::path::PathBuf, u64) {
+        let Self { layout, anchor, .. } = self;
+        match file {
+            FileType::EVENTS => (layout.events(location), anchor.event_chunk_size),
+            FileType::SNAPSHOTS => (layout.snapshots(location), anchor.event_chunk_size),
+            FileType::LOCAL_DEFS => (
+                layout.local_definitions(location),
+                anchor.definition_chunk_size,
+            ),
+            FileType::MARKER => (layout.markers(), anchor.definition_chunk_size),
+            FileType::THUMBNAIL => (layout.thumbnail(anchor.thumbnails), THUMBNAIL_CHUNK_SIZE),
+            _ => (layout.global_definitions(), anchor.definition_chunk_size),
+        }
+    }
+
+    fn require_primary(&self) -> Result<()> {
+        if self.is_primary() {
+            Ok(())
+        } else {
+            Err(Error::invalid(
+                "only the primary process writes files of the whole archive",
+            ))
+        }
+    }
+
+    fn of_primary(&self, value: u64) -> Result<u64> {
+        let mut bytes = value.to_le_bytes();
+        self.collective
+            .broadcast(&mut bytes)
+            .map_err(|cause| Error::io(&self.layout.anchor(), cause))?;
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    /// Fails in every process if `own` is a failure in any, so that none waits for another.
+    fn agree(&self, own: Result<()>) -> Result<()> {
+        let all = self.collective.all(own.is_ok());
+        own?;
+        match all {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::io(
+                &self.layout.anchor(),
+                io::Error::other("another process failed to write its part"),
+            )),
+            Err(cause) => Err(Error::io(&self.layout.anchor(), cause)),
+        }
+    }
+}
+
+/// Makes the directories of a new archive.
+pub(crate) fn make_directories(layout: &Layout) -> Result<()> {
+    if !layout.has_plain_name() {
+        return Err(Error::invalid(format!(
+            "the archive name {:?} is not a plain file name",
+            layout.name()
+        )));
+    }
+    let anchor = layout.anchor();
+    if anchor.symlink_metadata().is_ok() {
+        return Err(Error::io(
+            &anchor,
+            io::Error::new(io::ErrorKind::AlreadyExists, "an archive is there already"),
+        ));
+    }
+    let directory = layout.location_directory();
+    fs::create_dir_all(&directory).map_err(|cause| Error::io(&directory, cause))
+}
+
+/// Writes a file without records, which is the same for every chunk size.
+pub(crate) fn create_if_missing(path: &Path) -> Result<()> {
+    match File::create_new(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        file => file.and_then(|file| block::finish(&file, THUMBNAIL_CHUNK_SIZE, Position::START)),
+    }
+    .map_err(|cause| Error::io(path, cause))
+}

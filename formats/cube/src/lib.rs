@@ -20,6 +20,14 @@
 //! writer.write_metric(0, |node, row| Ok(row[0] = [1_u64, 100][node]))?;
 //! writer.write_metric(1, |node, row| Ok(row[0] = [2.0, 1.5][node]))?;
 //! let cubex = writer.finish()?.into_inner();
+//!
+//! # #[cfg(feature = "read")] {
+//! let profile = Reader::from_bytes(cubex)?; // or Reader::open("profile.cubex")
+//! let time = profile.definitions().find_metric("time").expect("written above");
+//! let mut rows = profile.rows(time)?;
+//! let solve = rows.get(1)?.expect("only rows of zeros are absent");
+//! assert_eq!(solve.values().collect::<Vec<_>>(), [Value::Double(1.5)]);
+//! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -28,6 +36,8 @@ mod layout;
 mod metric;
 mod model;
 mod names;
+#[cfg(feature = "read")]
+mod read;
 mod value;
 mod write;
 
@@ -38,5 +48,7 @@ pub use model::{
     LocationGroupKind, LocationKind, Parameter, ParameterValue, Region, SystemNode, Topology,
 };
 pub use names::{paradigm_name, role_name};
+#[cfg(feature = "read")]
+pub use read::{Error, ErrorKind, Reader, Row, Rows, ScaleMeasurement, ScaleTerm, Value};
 pub use value::{Number, ValueType};
 pub use write::Writer;

@@ -22,7 +22,7 @@ def fields(value):
     return [value]
 
 
-def rows(profile, metric):
+def rows(profile, metric, numbers):
     try:
         values = profile.get_metric_values(metric)
     except MissingMetricError:
@@ -31,7 +31,7 @@ def rows(profile, metric):
         return None
     width = len(profile.get_locations())
     return {
-        node: fields(values.values[row * width : (row + 1) * width])
+        numbers[node]: fields(values.values[row * width : (row + 1) * width])
         for row, node in enumerate(values.cnode_indices)
     }
 
@@ -39,13 +39,17 @@ def rows(profile, metric):
 def dump(path):
     with CubexParser(path) as profile:
         locations = sorted(profile.get_locations(), key=lambda location: location.id)
+        # We number call nodes in the order of the file; Score-P's ids may differ from that.
+        numbers = {node.id: number for number, node in enumerate(profile.all_cnodes())}
         return {
             "nodes": [
-                [node.parent and node.parent.id, node.region.name, len(node.parameters)]
-                for node in sorted(profile.all_cnodes(), key=lambda node: node.id)
+                [node.parent and numbers[node.parent.id], node.region.name, len(node.parameters)]
+                for node in profile.all_cnodes()
             ],
             "locations": [location.name for location in locations],
-            "metrics": {metric.name: rows(profile, metric) for metric in profile.all_metrics()},
+            "metrics": {
+                metric.name: rows(profile, metric, numbers) for metric in profile.all_metrics()
+            },
         }
 
 

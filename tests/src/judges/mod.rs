@@ -1,0 +1,21 @@
+//! Our output as other people's readers see it.
+
+mod profile;
+mod trace;
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::{Run, workspace};
+pub use profile::{CallNode, Profile};
+pub use trace::{Event, Record, Trace, otf2_print};
+
+/// Runs a Python script that prints a file as JSON. A complaint of its reader fails the test.
+#[track_caller]
+fn ask_python<T: DeserializeOwned>(script: &str, file: &Path) -> T {
+    let script = workspace().join("tests/src/judges").join(script);
+    let finished = Run::new("python3").args([&script, file]).ok();
+    assert_eq!(finished.stderr, "", "while reading {}", file.display());
+    serde_json::from_str(&finished.stdout).unwrap()
+}

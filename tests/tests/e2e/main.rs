@@ -1,0 +1,3 @@
+//! End-to-end tests: real programs against the installed tree, judged by other people's readers.
+
+mod judges;

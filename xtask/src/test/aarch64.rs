@@ -1,0 +1,119 @@
+//! Cross-builds the measuring side for aarch64 and runs it under QEMU.
+
+use std::env;
+use std::ffi::OsString;
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::install::install;
+use crate::{Project, tree};
+
+const TARGET: &str = "aarch64-unknown-linux-gnu";
+const LINKER: &str = "aarch64-linux-gnu-gcc";
+const EMULATOR: &str = "qemu-aarch64";
+
+pub fn run(project: &Project) -> Result<()> {
+    let shell = &project.shell.clone();
+    if let Some(path) = toolchain(project)? {
+        shell.set_var("PATH", path);
+    }
+    shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", LINKER);
+    shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", EMULATOR);
+    shell.set_var("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu");
+
+    let core = ["spool", "collect", "runtime"].map(|name| format!("--package=partitur-{name}"));
+    cmd!(
+        shell,
+        "cargo test --locked --target {TARGET} {core...} --tests"
+    )
+    .run()?;
+    cmd!(
+        shell,
+        "cargo test --locked --target {TARGET} --package partitur-otf2 --lib"
+    )
+    .run()?;
+    cmd!(
+        shell,
+        "cargo build --locked --target {TARGET} --package partitur-library"
+    )
+    .run()?;
+    measure_c_program(project, shell)
+}
+
+fn measure_c_program(project: &Project, shell: &Shell) -> Result<()> {
+    let scratch = shell.create_temp_dir()?;
+    let prefix = scratch.path();
+    install(
+        &tree::library_files(project, &project.target.join(TARGET).join("debug"))?,
+        prefix,
+    )?;
+    let program = prefix.join("greeting");
+    cmd!(
+        shell,
+        "{LINKER} -DSCOREP_USER_ENABLE -I{prefix}/include tests/programs/greeting.c"
+    )
+    .args(["-lpartitur", "-o"])
+    .arg(&program)
+    .args(["-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{}/lib", prefix.display())))
+    .run()?;
+    let experiment = prefix.join("experiment");
+    cmd!(shell, "{EMULATOR} {program}")
+        .env("PARTITUR_EXPERIMENT_DIRECTORY", &experiment)
+        .env("PARTITUR_ENABLE_TRACING", "true")
+        .run()?;
+
+    let events = cmd!(shell, "otf2-print -Werror {experiment}/traces.otf2").read()?;
+    let greetings = events
+        .lines()
+        .filter(|line| line.contains("Region: \"greet\""));
+    let kinds: Vec<_> = greetings
+        .filter_map(|line| line.split(' ').next())
+        .collect();
+    ensure!(
+        kinds == ["ENTER", "LEAVE"],
+        "the trace lacks the program's region:\n{events}"
+    );
+    let profile = cmd!(
+        shell,
+        "python3 tests/src/judges/read_profile.py {experiment}/profile.cubex"
+    )
+    .read()?;
+    ensure!(
+        profile.contains(r#""path": "greet""#),
+        "the profile lacks the region:\n{profile}"
+    );
+    Ok(())
+}
+
+/// A `PATH` with another toolchain in front, if the active one cannot be given the target.
+fn toolchain(project: &Project) -> Result<Option<OsString>> {
+    let shell = &project.shell;
+    let libraries = cmd!(shell, "rustc --print target-libdir --target {TARGET}").read()?;
+    if shell.path_exists(libraries) || cmd!(shell, "rustup target add {TARGET}").run().is_ok() {
+        return Ok(None);
+    }
+    let folder = project.target.join("conda-rust");
+    if !folder.join("lib/rustlib").join(TARGET).exists() {
+        let host = cmd!(shell, "rustc --print host-tuple").read()?;
+        let packages = [
+            "rust".into(),
+            format!("rust-std-{host}"),
+            format!("rust-std-{TARGET}"),
+        ]
+        .map(|name| format!("{name}={}.0", env!("CARGO_PKG_RUST_VERSION")));
+        // Without `--no-deps`, conda's C compilers would come along and shadow the system's.
+        cmd!(
+            shell,
+            "micromamba create --yes --quiet --no-deps -c conda-forge -p {folder} {packages...}"
+        )
+        .run()
+        .with_context(|| format!("neither rustup nor micromamba can provide Rust for {TARGET}"))?;
+    }
+    let path = shell.var_os("PATH").unwrap_or_default();
+    Ok(Some(env::join_paths(
+        [folder.join("bin")]
+            .into_iter()
+            .chain(env::split_paths(&path)),
+    )?))
+}

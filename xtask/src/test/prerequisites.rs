@@ -1,0 +1,104 @@
+//! The programs that the checks call: Debian packages and a Python environment.
+
+use std::env;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use xshell::cmd;
+
+use crate::Project;
+
+const PACKAGES: &[&str] = &[
+    // Compilers and build systems, as users have them.
+    "build-essential",
+    "gfortran",
+    "clang",
+    "cmake",
+    "autoconf",
+    "pkg-config",
+    // Readers and writers of the formats that are not ours.
+    "otf2-tools",
+    "libotf2-trace-dev",
+    "otf-trace",
+    "libopen-trace-format-dev",
+    // Score-P's Python binding is compiled when it is installed.
+    "python3-dev",
+    "python3-venv",
+    "git",
+    "shellcheck",
+    // aarch64.
+    "gcc-aarch64-linux-gnu",
+    "libc6-dev-arm64-cross",
+    "qemu-user",
+];
+
+const REQUIREMENTS: &str = "tests/requirements.txt";
+
+/// Installs what is missing, and puts the Python environment first on the shell's `PATH`.
+pub fn provide(project: &Project) -> Result<()> {
+    debian_packages(project)?;
+    let environment = project.target.join("python");
+    python_environment(project, &environment)?;
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = [environment.join("bin")]
+        .into_iter()
+        .chain(env::split_paths(&path));
+    project.shell.set_var("PATH", env::join_paths(folders)?);
+    Ok(())
+}
+
+fn debian_packages(project: &Project) -> Result<()> {
+    let shell = &project.shell;
+    let format = "${db:Status-Status} ${Package}\n";
+    let Ok(known) = cmd!(shell, "dpkg-query --show --showformat {format}").read() else {
+        eprintln!(
+            "without dpkg, provide the likes of these yourself: {}",
+            PACKAGES.join(" ")
+        );
+        return Ok(());
+    };
+    let installed: Vec<_> = known
+        .lines()
+        .filter_map(|line| line.strip_prefix("installed "))
+        .collect();
+    let missing: Vec<_> = PACKAGES
+        .iter()
+        .copied()
+        .filter(|name| !installed.contains(name))
+        .collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let sudo = (cmd!(shell, "id -u").read()? != "0").then_some("sudo");
+    let apt = |arguments: &[&str]| {
+        cmd!(
+            shell,
+            "env {sudo...} env DEBIAN_FRONTEND=noninteractive apt-get -q {arguments...}"
+        )
+        .run()
+    };
+    apt(&["update"])
+        .and_then(|()| {
+            apt(&[
+                &["install", "--yes", "--no-install-recommends"],
+                &missing[..],
+            ]
+            .concat())
+        })
+        .with_context(|| format!("cannot install the Debian packages {}", missing.join(" ")))
+}
+
+fn python_environment(project: &Project, environment: &Path) -> Result<()> {
+    let shell = &project.shell;
+    let stamp = environment.join("requirements.txt");
+    if shell.read_file(&stamp).ok() != Some(shell.read_file(REQUIREMENTS)?) {
+        cmd!(shell, "python3 -m venv --clear {environment}").run()?;
+        cmd!(
+            shell,
+            "{environment}/bin/pip install --quiet --requirement {REQUIREMENTS}"
+        )
+        .run()?;
+        shell.copy_file(REQUIREMENTS, stamp)?;
+    }
+    Ok(())
+}

@@ -21,6 +21,7 @@
 
 mod catalog;
 mod counter;
+mod cpu_clock;
 mod metric;
 #[allow(unsafe_code)]
 mod os;

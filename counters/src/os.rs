@@ -47,10 +47,19 @@ pub(crate) fn read_usage(target: Target, usage: &mut libc::rusage) -> bool {
 /// Nanoseconds on a processor.
 #[inline]
 pub(crate) fn cpu_time(target: Target) -> Option<u64> {
-    let clock = match target {
+    nanoseconds(match target {
         Target::Thread => libc::CLOCK_THREAD_CPUTIME_ID,
         Target::Process => libc::CLOCK_PROCESS_CPUTIME_ID,
-    };
+    })
+}
+
+#[inline]
+pub(crate) fn monotonic_time() -> Option<u64> {
+    nanoseconds(libc::CLOCK_MONOTONIC)
+}
+
+#[inline]
+fn nanoseconds(clock: libc::clockid_t) -> Option<u64> {
     let mut time = libc::timespec {
         tv_sec: 0,
         tv_nsec: 0,

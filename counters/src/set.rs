@@ -3,6 +3,7 @@
 use perf_event::events::Software;
 
 use crate::counter::Counter;
+use crate::cpu_clock::CpuClock;
 use crate::os::{self, Errno, Generation, Target};
 use crate::perf::{Event, Groups, Members, Register, Ring, StandIn};
 use crate::plugin::PluginCounter;
@@ -31,6 +32,7 @@ enum Source {
     Absent(Errno),
     Ring(Ring),
     Register(Register),
+    Clock(CpuClock),
     Group(Members),
     Usage(Field),
     CpuTime,
@@ -181,23 +183,14 @@ impl Set {
         }
     }
 
-    /// Opens what has no cheaper source. The clocks then join, as that saves their own call.
+    /// Opens what has no cheaper source.
     fn open_groups(&mut self, counters: &[Counter]) {
         let groups = &mut self.calls.groups;
-        for clocks in [false, true] {
-            for (slot, counter) in self.slots.iter_mut().zip(counters) {
-                let Counter::Perf(event) = counter else {
-                    continue;
-                };
-                let is_clock = event.stand_in() == Some(StandIn::CpuTime);
-                if is_clock && clocks && !groups.is_empty() && self.calls.target == Target::Thread {
-                    slot.source = groups.add(event).map_or(Source::CpuTime, Source::Group);
-                } else if !is_clock
-                    && !clocks
-                    && matches!(slot.source, Source::Absent(_) | Source::Group(_))
-                {
-                    slot.source = groups.add(event).map_or_else(Source::Absent, Source::Group);
-                }
+        for (slot, counter) in self.slots.iter_mut().zip(counters) {
+            if let (Source::Absent(_) | Source::Group(_), Counter::Perf(event)) =
+                (&slot.source, counter)
+            {
+                slot.source = groups.add(event).map_or_else(Source::Absent, Source::Group);
             }
         }
         groups.start();
@@ -207,7 +200,7 @@ impl Set {
     pub fn access(&self, index: usize) -> Result<Access, Errno> {
         match self.slots.get(index).ok_or(libc::ENODEV)?.source {
             Source::Absent(errno) => Err(errno),
-            Source::Ring(_) => Ok(Access::Memory),
+            Source::Ring(_) | Source::Clock(_) => Ok(Access::Memory),
             Source::Register(_) => Ok(Access::Register),
             Source::Group(_) | Source::Usage(_) | Source::CpuTime => Ok(Access::SystemCall),
             Source::Plugin(_) => Ok(Access::Plugin),
@@ -250,6 +243,7 @@ impl Set {
             let (count, is_rare) = match &mut slot.source {
                 Source::Ring(ring) => (ring.read(), true),
                 Source::Register(register) => (register.read(), false),
+                Source::Clock(clock) => (clock.read(), false),
                 _ => continue,
             };
             if let Some(count) = count {
@@ -303,6 +297,7 @@ impl Set {
             Source::Absent(_) => return None,
             Source::Ring(ring) => return ring.read(),
             Source::Usage(field) => return calls.has_usage.then(|| field.of(&calls.usage)),
+            Source::Clock(clock) => return clock.read(),
             Source::CpuTime => return calls.cpu_time,
             Source::Plugin(counter) => return counter.current_value(),
             Source::Register(register) => {
@@ -336,7 +331,7 @@ impl Set {
 /// The cheapest source that keeps no descriptor; absent if there is none.
 fn without_descriptor(event: &Event, target: Target) -> Source {
     let mapped = match target {
-        Target::Thread if event.is_clock() => None,
+        Target::Thread if event.is_clock() => CpuClock::open().map(Source::Clock),
         Target::Thread if event.is_software() => Ring::open(event).ok().map(Source::Ring),
         Target::Thread if event.try_register => Register::open(event).ok().map(Source::Register),
         _ => None,

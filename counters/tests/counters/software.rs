@@ -73,6 +73,33 @@ fn time_in_a_cold_step_is_discounted() {
 }
 
 #[test]
+fn the_cheap_clock_agrees_with_the_kernels_across_short_sleeps() {
+    let kernel = || {
+        let mut time = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: 0,
+        };
+        // SAFETY: `time` is a valid place for the result.
+        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+        time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    };
+    let mut counters = ThreadCounters::open(&plan("task-clock", ""));
+    assert_eq!(counters.access(0), Some(Access::Memory));
+    let mut errors = Vec::new();
+    for round in 0..200 {
+        let before = (counters.read()[0], kernel());
+        match round % 2 {
+            0 => thread::sleep(Duration::from_micros(300)),
+            _ => while kernel() < before.1 + 300_000 {},
+        }
+        errors.push((counters.read()[0] - before.0).abs_diff(kernel() - before.1));
+    }
+    // A hypervisor may disturb some rounds, but not half of either kind.
+    errors.sort_unstable();
+    assert!(errors[150] < 100_000, "{errors:?}");
+}
+
+#[test]
 fn context_switches_are_true_for_an_unprivileged_user() {
     isolated(|| {
         unprivileged(|| {

@@ -45,6 +45,8 @@
 
 mod anchor;
 pub mod block;
+mod copy;
+mod describe;
 mod enums;
 mod error;
 mod field;
@@ -61,6 +63,8 @@ mod write;
 pub use anchor::{
     Anchor, CHUNK_SIZES, DEFAULT_DEFINITION_CHUNK_SIZE, DEFAULT_EVENT_CHUNK_SIZE, Properties,
 };
+pub use copy::copy;
+pub use describe::Fields;
 pub use enums::*;
 pub use error::{Error, ErrorKind, Result};
 pub use field::Field;

@@ -275,6 +275,11 @@ impl EventReader {
 pub struct SnapshotReader(pub(super) Stream);
 
 impl SnapshotReader {
+    /// The offset in the snapshot file at which reading goes on.
+    pub fn offset(&self) -> u64 {
+        self.0.chunks.offset()
+    }
+
     /// The next record, or `None` at the end.
     #[allow(
         clippy::should_implement_trait,

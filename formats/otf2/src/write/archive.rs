@@ -372,11 +372,18 @@ pub(crate) fn make_directories(layout: &Layout) -> Result<()> {
     fs::create_dir_all(&directory).map_err(|cause| Error::io(&directory, cause))
 }
 
-/// Writes a file without records, which is the same for every chunk size.
-pub(crate) fn create_if_missing(path: &Path) -> Result<()> {
-    match File::create_new(path) {
-        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-        file => file.and_then(|file| block::finish(&file, THUMBNAIL_CHUNK_SIZE, Position::START)),
+/// Writes a new file without records, which is the same for every chunk size.
+pub(crate) fn create_empty(path: &Path) -> io::Result<()> {
+    block::finish(
+        &File::create_new(path)?,
+        THUMBNAIL_CHUNK_SIZE,
+        Position::START,
+    )
+}
+
+fn create_if_missing(path: &Path) -> Result<()> {
+    match create_empty(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => Err(Error::io(path, cause)),
+        _ => Ok(()),
     }
-    .map_err(|cause| Error::io(path, cause))
 }

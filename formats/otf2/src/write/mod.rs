@@ -9,6 +9,7 @@ mod options;
 mod records;
 
 pub use archive::ArchiveWriter;
+pub(crate) use archive::{create_empty, make_directories};
 pub use callbacks::{Flush, FlushCallbacks, FlushDecision, MemoryCallbacks};
 pub use collective::{Collective, Serial};
 pub use events::{EventWriter, SnapshotWriter};

@@ -10,8 +10,10 @@
 pub mod experiment;
 pub mod terminal;
 
+mod build_tools;
 mod counters;
 mod report;
+mod settings;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -30,6 +32,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Args),
+    Cc(build_tools::cc::Args),
+    Settings(settings::Args),
     Counters(counters::Args),
 }
 
@@ -37,6 +41,8 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Report(args) => report::run(args),
+            Self::Cc(args) => build_tools::cc::run(args),
+            Self::Settings(args) => settings::run(args),
             Self::Counters(args) => counters::run(args),
         }
     }
@@ -49,6 +55,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
 }
 
 fn dispatch(args: Vec<OsString>) -> anyhow::Result<ExitCode> {
+    if let Some(result) = build_tools::run_by_name(&args) {
+        return result;
+    }
     match Cli::try_parse_from(args) {
         Ok(cli) => cli.command.run(),
         Err(usage) => Err(usage.into()),

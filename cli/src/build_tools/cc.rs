@@ -1,0 +1,120 @@
+//! `partitur cc`, which is also `scorep`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use partitur_config::shell_quote;
+
+use super::compiler_line::CompilerLine;
+use super::installation::{Installation, libraries};
+use super::options::{self, Options};
+use super::{REVISION, answer, version};
+
+const USAGE: &str = "\
+Compiles and links with instrumentation
+
+Usage: partitur cc [OPTIONS] COMPILER [ARGUMENTS]...
+       scorep [OPTIONS] COMPILER [ARGUMENTS]...
+
+Options:
+  -v, --verbose[=N]    Show the compiler's command line
+  --dry-run            Show it, and do not run it
+  --version            Print the level of Score-P's interface, and partitur's version";
+
+/// Compiles and links with instrumentation
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub struct Args {
+    /// Options, then the compiler and its arguments
+    #[arg(
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "[OPTIONS] COMPILER"
+    )]
+    words: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    instrument(Options::of_partitur(), &args.words)
+}
+
+pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result<ExitCode> {
+    let (mut verbose, mut dry_run) = (false, false);
+    while let [word, rest @ ..] = words
+        && let Some(option) = word.to_str().filter(|word| word.starts_with('-'))
+    {
+        words = rest;
+        match option.split_once('=').unwrap_or((option, "")) {
+            ("--", _) => break,
+            ("-h" | "--help", _) | (_, "help") => {
+                return answer(&format!("{USAGE}\n{}", options::help()));
+            }
+            ("--version", _) => return answer(&version()),
+            ("--revision", _) => return answer(REVISION),
+            ("-v" | "--verbose", level) => verbose = level != "0",
+            ("--dry-run", _) => dry_run = true,
+            _ => options.take(option, &["help", "version", "verbose", "dry-run"])?,
+        }
+    }
+    let (compiler, arguments) = words
+        .split_first()
+        .context("name a compiler, as in `partitur cc gcc app.c`; see --help")?;
+
+    let line = CompilerLine::read(compiler.as_ref(), arguments);
+    line.implies
+        .iter()
+        .for_each(|feature| options.assume(feature));
+    options.link_statically |= line.is_static;
+    let mut command = Command::new(compiler);
+    // An MPI wrapper may call a compiler wrapper in its turn.
+    command
+        .env("SCOREP_WRAPPER", "off")
+        .args(arguments)
+        .args(added_flags(&line, &options)?);
+
+    // Only where a program comes out: a build compiles many files for each one.
+    if let Some(note) = options.note().filter(|_| line.links && !line.is_probe) {
+        writeln!(io::stderr(), "{note}")?;
+    }
+    if dry_run {
+        return answer(&shown(&command));
+    }
+    if verbose {
+        // Not on standard output, which may be the preprocessor's.
+        writeln!(io::stderr(), "{}", shown(&command))?;
+    }
+    hand_over(command)
+}
+
+/// These follow the user's arguments, where a static library has to be and where
+/// they also suit a chain such as `ccache gcc`.
+fn added_flags(line: &CompilerLine, options: &Options) -> Result<Vec<OsString>> {
+    let tree = Installation::find()?;
+    let mut flags = Vec::new();
+    if line.compiles {
+        flags.extend(tree.compile_flags(options, line.dialect));
+    }
+    if line.links {
+        flags.extend(tree.search_flags(options, line.dialect));
+        flags.extend(libraries(options));
+    }
+    Ok(flags)
+}
+
+fn shown(command: &Command) -> String {
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let words: Vec<_> = words
+        .map(|word| shell_quote(&word.to_string_lossy()).into_owned())
+        .collect();
+    words.join(" ")
+}
+
+/// Becomes the compiler, so that its status and any signal reach the build unchanged.
+pub(super) fn hand_over(mut command: Command) -> Result<ExitCode> {
+    Err(command.exec()).with_context(|| format!("cannot run {}", command.get_program().display()))
+}

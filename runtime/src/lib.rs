@@ -1,1 +1,56 @@
-//! The recording core of partitur.
+//! The recording core of partitur. Programs use the crate `partitur` or the C library; both are
+//! thin layers over the functions here.
+//!
+//! There is no set-up call. The first definition starts the measurement, a thread's first event
+//! gives it a location, and the end of the process writes the experiment. Every function may be
+//! called from any thread, from a signal handler and at any time, and none fails or panics: a
+//! problem is reported once on stderr and counted in the output.
+//!
+//! ```no_run
+//! use partitur_runtime::{RegionInfo, RegionType, define_region, enter, leave};
+//!
+//! let solve = define_region(&RegionInfo::new(b"solve", RegionType::FUNCTION, b"main.rs", 7));
+//! enter(solve);
+//! leave(solve);
+//! ```
+
+mod api;
+#[allow(unsafe_code)]
+mod buffers;
+#[allow(unsafe_code)]
+mod clock;
+mod deferred;
+mod dispatch;
+mod event;
+mod gate;
+mod handles;
+mod handover;
+#[allow(unsafe_code)]
+mod hooks;
+#[allow(unsafe_code)]
+mod instances;
+mod lifecycle;
+mod message;
+#[allow(unsafe_code)]
+mod os;
+mod process;
+mod recorder;
+mod records;
+mod registry;
+mod session;
+#[allow(unsafe_code)]
+mod threads;
+#[allow(unsafe_code)]
+mod tls;
+mod tree;
+mod writer;
+
+pub use api::*;
+pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
+pub use partitur_spool::ValueType;
+
+/// The primitives that `handover` is written against, so that its tests can replace them.
+mod sync {
+    pub(crate) use crate::os::Futex;
+    pub(crate) use std::sync::atomic::{AtomicU8, AtomicU32};
+}

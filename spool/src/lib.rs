@@ -1,1 +1,37 @@
 //! The image that holds a partitur measurement while it is recorded.
+//!
+//! A running program writes its [`Spool`] in place. [`Image`] reads one back, whether it was
+//! copied from memory at exit or left on disk by a process that was killed. [`layout`] has the
+//! bytes.
+//!
+//! ```
+//! use partitur_spool::{Definition, Image, Journal, Spool};
+//!
+//! let spool = Spool::in_memory()?;
+//! Journal::new(spool).append(&Definition::String(b"hello").to_entry(), 0);
+//!
+//! let mut bytes = Vec::new();
+//! spool.copy_to(&mut bytes)?;
+//! assert_eq!(Image::parse(&bytes)?.definitions, [Definition::String(b"hello")]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod definition;
+pub mod image;
+mod journal;
+pub mod layout;
+mod loss;
+#[allow(unsafe_code)]
+pub mod memory;
+mod process;
+mod store;
+
+pub use definition::{Definition, Entry, Metric, Region, ValueType};
+pub use image::{Image, ImageError};
+pub use journal::{Journal, StoredEntry};
+pub use loss::Loss;
+pub use process::{Liveness, ProcessName};
+pub use store::{Arena, Spool};
+
+/// The folder of an experiment that holds its spools until they are collected.
+pub const SPOOL_FOLDER: &str = "partitur.spool";

@@ -1,0 +1,154 @@
+//! Completes a location's event file. Doing it again gives the same file.
+
+use crate::run::Thread;
+use partitur_otf2::block::{self, Decoder, Position};
+use partitur_otf2::{Event, RegionId};
+use partitur_spool::layout::{CHUNK_SIZE, flags, trace_state};
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+/// The end of an event file, and the regions that are open there.
+struct Tail {
+    file: File,
+    end: Position,
+    open: Vec<u32>,
+}
+
+fn position([offset, events, chunk_first_event]: [u64; 3]) -> Position {
+    Position {
+        offset,
+        events,
+        chunk_first_event,
+    }
+}
+
+impl Tail {
+    fn write(&mut self, at: Position, records: &[u8], events: u64) -> io::Result<()> {
+        block::write_block(&self.file, CHUNK_SIZE, at, records, events)?;
+        self.end = at.advanced(records.len() as u64, events);
+        Ok(())
+    }
+
+    /// Writes the events of a buffer up to the first that makes no sense; says whether that was all.
+    fn replay(&mut self, thread: &Thread, at: Position, records: &[u8]) -> io::Result<bool> {
+        // A rewind goes back, but nothing leaves a gap.
+        let is_in_reach = (Position::START.offset..=self.end.offset).contains(&at.offset)
+            || at == self.end.next_chunk(CHUNK_SIZE);
+        if !is_in_reach
+            || at.offset % CHUNK_SIZE < Position::START.offset
+            || records.len() as u64 > at.room(CHUNK_SIZE)
+        {
+            return Ok(false);
+        }
+        let (mut decoder, mut len, mut events) = (Decoder::new(records), 0, 0);
+        while let Ok(Some(record)) = decoder.next() {
+            match record.event {
+                Event::Enter { region }
+                    if thread.process.mapping.regions.get(region.0).is_some() =>
+                {
+                    self.open.push(region.0)
+                }
+                Event::Leave { region } if self.open.last() == Some(&region.0) => {
+                    _ = self.open.pop()
+                }
+                Event::Enter { .. } | Event::Leave { .. } => break,
+                _ => {}
+            }
+            (len, events) = (decoder.offset(), events + 1);
+        }
+        self.write(at, &records[..len], events)?;
+        Ok(len == records.len())
+    }
+
+    fn append(&mut self, events: impl Iterator<Item = (u64, Event<'static>)>) -> io::Result<()> {
+        let (mut at, mut records, mut count) = (self.end, Vec::new(), 0);
+        for (time, event) in events {
+            let mut record = [0; 32];
+            let len = block::encode(&mut record, time, &[], &event).unwrap_or(0);
+            if (records.len() + len) as u64 > at.room(CHUNK_SIZE) {
+                self.write(at, &records, count)?;
+                (at, records, count) = (self.end.next_chunk(CHUNK_SIZE), Vec::new(), 0);
+            }
+            records.extend(&record[..len]);
+            count += 1;
+        }
+        if count > 0 {
+            self.write(at, &records, count)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub(crate) struct Completed {
+    pub events: u64,
+    /// Events that the recorder had are missing, and it does not know.
+    pub is_damaged: bool,
+}
+
+/// Adds the events that were still in buffers, leaves the open regions, and ends the file.
+pub(crate) fn complete(path: &Path, thread: &Thread) -> io::Result<Completed> {
+    let (location, image) = (thread.location, &thread.process.image);
+    let file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)?;
+    let flushed = Some(position(location.flushed)).filter(|flushed| flushed.offset > 0);
+    let length = file.metadata()?.len();
+    let mut tail = Tail {
+        file,
+        end: Position::START,
+        open: Vec::new(),
+    };
+
+    // An earlier attempt may have followed a rewind and cut the file there.
+    let needed = |flushed: Position| {
+        location
+            .pending
+            .iter()
+            .map(|block| block.position[0])
+            .fold(flushed.offset, u64::min)
+    };
+    let mut is_whole = flushed.is_none_or(|flushed| {
+        needed(flushed) <= length && flushed.offset % CHUNK_SIZE >= Position::START.offset
+    });
+    if let Some(flushed) = flushed.filter(|_| is_whole) {
+        (tail.end, tail.open) = (flushed, thread.regions_down_to(location.flushed_at));
+    }
+    for block in &location.pending {
+        is_whole = is_whole && tail.replay(thread, position(block.position), block.records)?;
+    }
+
+    let left_at = if location.trace_state == trace_state::CUT {
+        location.flushed_time
+    } else {
+        thread.process.end
+    };
+    let leaves = std::mem::take(&mut tail.open)
+        .into_iter()
+        .rev()
+        .map(|region| {
+            (
+                left_at,
+                Event::Leave {
+                    region: RegionId(region),
+                },
+            )
+        });
+    let exit_status = if image.flags & flags::EXITED != 0 {
+        image.exit_status
+    } else {
+        i64::MIN
+    };
+    let has_begun = location.index == 0 && tail.end.events > 0;
+    tail.append(
+        leaves.chain(has_begun.then_some((thread.process.end, Event::ProgramEnd { exit_status }))),
+    )?;
+    block::finish(&tail.file, CHUNK_SIZE, tail.end)?;
+    Ok(Completed {
+        events: tail.end.events,
+        is_damaged: !is_whole,
+    })
+}

@@ -1,0 +1,91 @@
+//! Events of signal handlers that interrupted their own thread's recorder.
+
+use crate::event::{Action, Event};
+use std::cell::Cell;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+const CAPACITY: usize = 256;
+
+/// Used by one thread alone; the atomics are there because a handler can run between any two
+/// instructions.
+pub(crate) struct Deferred {
+    len: AtomicUsize,
+    /// Queued regions whose end has not come yet; room is kept for it.
+    open: AtomicUsize,
+    /// Dropped regions whose end has not come yet.
+    open_dropped: AtomicUsize,
+    events: [Cell<(Event, u64)>; CAPACITY],
+}
+
+impl Deferred {
+    pub fn new() -> Self {
+        Self {
+            len: 0.into(),
+            open: 0.into(),
+            open_dropped: 0.into(),
+            events: std::array::from_fn(|_| Cell::default()),
+        }
+    }
+
+    /// Queues an event, unless there is no room. A region is kept or dropped with its end.
+    pub fn push(&self, event: Event, time: u64) -> bool {
+        let decrement = |count: &AtomicUsize| {
+            count
+                .fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1))
+                .is_ok()
+        };
+        let has_room = self.open_dropped.load(Relaxed) == 0
+            && self.len.load(Relaxed) + self.open.load(Relaxed) + 2 <= CAPACITY;
+        let keep = match event.action {
+            Action::Enter | Action::Resume => {
+                if has_room {
+                    &self.open
+                } else {
+                    &self.open_dropped
+                }
+                .fetch_add(1, Relaxed);
+                has_room
+            }
+            Action::Leave => !decrement(&self.open_dropped) && (decrement(&self.open) || has_room),
+            _ => has_room,
+        };
+        keep && self
+            .events
+            .get(self.len.fetch_add(1, SeqCst))
+            .map(|slot| slot.set((event, time)))
+            .is_some()
+    }
+
+    /// Gives `apply` every queued event, also those that arrive meanwhile.
+    pub fn drain(&self, mut apply: impl FnMut(Event, u64)) {
+        let mut done = 0;
+        while self.len.compare_exchange(done, 0, SeqCst, SeqCst).is_err() {
+            if let Some((event, time)) = self.events.get(done).map(Cell::get) {
+                apply(event, time);
+            }
+            done += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overflow_drops_whole_regions() {
+        let queue = Deferred::new();
+        let push = |action| queue.push(Event::new(action, 3, 0), 0);
+        let kept = (0..1000).filter(|_| push(Action::Enter)).count();
+        assert_eq!((0..1000).filter(|_| push(Action::Leave)).count(), kept);
+
+        let mut actions = Vec::new();
+        queue.drain(|event, _| actions.push(event.action));
+        assert_eq!(
+            actions,
+            [[Action::Enter; CAPACITY / 2], [Action::Leave; CAPACITY / 2]].concat()
+        );
+        assert!(push(Action::Enter), "draining makes room again");
+    }
+}

@@ -1,0 +1,59 @@
+//! Process-wide switches, and the one word through which threads learn that they changed.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+
+/// A recorder may take the fast path while its pass equals this. The values below are never valid.
+static GENERATION: AtomicU64 = AtomicU64::new(2);
+/// The pass of a recorder that is in the middle of an event.
+pub(crate) const BUSY: u64 = 0;
+/// The pass of a recorder that needs the general path for every event.
+pub(crate) const GENERAL: u64 = 1;
+
+static SWITCHED_ON: AtomicBool = AtomicBool::new(true);
+/// Open visits that the selective recording file asks for.
+static SELECTED_VISITS: AtomicU32 = AtomicU32::new(0);
+static SWITCHED_AT: AtomicU64 = AtomicU64::new(0);
+
+#[inline(always)]
+pub(crate) fn generation() -> u64 {
+    // Acquire: pairs with `call_all_threads`.
+    GENERATION.load(Acquire)
+}
+
+/// Sends every thread's next event down the general path, which looks at what was changed before.
+pub(crate) fn call_all_threads() {
+    GENERATION.fetch_add(1, Release);
+}
+
+pub(crate) fn is_recording() -> bool {
+    SWITCHED_ON.load(Relaxed) || SELECTED_VISITS.load(Relaxed) > 0
+}
+
+/// When [`is_recording`] last changed.
+pub(crate) fn switched_at() -> u64 {
+    SWITCHED_AT.load(Relaxed)
+}
+
+fn announce_switch(now: u64) {
+    SWITCHED_AT.store(now, Relaxed);
+    call_all_threads();
+}
+
+pub(crate) fn switch(on: bool, now: u64) {
+    if SWITCHED_ON.swap(on, Relaxed) != on {
+        announce_switch(now);
+    }
+}
+
+pub(crate) fn begin_selected_visit(now: u64) {
+    if SELECTED_VISITS.fetch_add(1, Relaxed) == 0 {
+        announce_switch(now);
+    }
+}
+
+pub(crate) fn end_selected_visit(now: u64) {
+    if SELECTED_VISITS.fetch_sub(1, Relaxed) == 1 {
+        announce_switch(now);
+    }
+}

@@ -1,0 +1,200 @@
+//! One runtime per process. A program, its plugins and the C library may each carry a copy; the
+//! first to start measures, and the others forward to it.
+//!
+//! Executables export no symbols, so each copy advertises its [`Table`] in an ELF note.
+
+use crate::dispatch::{self, Request};
+use crate::event::Event;
+use crate::message::say;
+use partitur_spool::Entry;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::{ptr, slice};
+
+/// Changes with the meaning of anything that the table's functions take or return.
+const VERSION: u32 = 1;
+const NOTE_NAME: &[u8] = b"partitur\0";
+
+/// Its first two fields stay as they are in every version.
+#[repr(C)]
+pub(crate) struct Table {
+    version: u32,
+    /// In the first copy in load order: the copy that measures.
+    primary: AtomicPtr<Table>,
+    record: extern "C" fn(Event),
+    request: extern "C" fn(Request, &RawEntry) -> u32,
+    directory: extern "C" fn() -> *const c_char,
+}
+
+#[repr(C)]
+struct RawEntry {
+    kind: u32,
+    numbers: [u32; 4],
+    texts: [*const u8; 3],
+    lengths: [usize; 3],
+}
+
+static TABLE: Table = Table {
+    version: VERSION,
+    primary: AtomicPtr::new(ptr::null_mut()),
+    record: serve_record,
+    request: serve_request,
+    directory: serve_directory,
+};
+
+// The note's content is the distance from itself to the table, which needs no relocation.
+std::arch::global_asm!(
+    ".pushsection .note.partitur,\"a\",@note",
+    ".hidden {table}",
+    ".balign 4",
+    ".long 9, 4, 1",
+    ".asciz \"partitur\"",
+    ".balign 4",
+    ".long {table} - .",
+    ".popsection",
+    table = sym TABLE,
+);
+
+extern "C" fn serve_record(event: Event) {
+    dispatch::record(event);
+}
+
+extern "C" fn serve_request(request: Request, raw: &RawEntry) -> u32 {
+    // SAFETY: `Table::request` took them from slices that it still borrows.
+    let texts = [0, 1, 2].map(|i| unsafe { slice::from_raw_parts(raw.texts[i], raw.lengths[i]) });
+    dispatch::request(
+        request,
+        &Entry {
+            kind: raw.kind,
+            numbers: raw.numbers,
+            texts,
+        },
+    )
+}
+
+extern "C" fn serve_directory() -> *const c_char {
+    dispatch::directory().map_or(ptr::null(), CStr::as_ptr)
+}
+
+impl Table {
+    pub fn record(&self, event: Event) {
+        (self.record)(event);
+    }
+
+    pub fn request(&self, request: Request, entry: &Entry) -> u32 {
+        let (texts, lengths) = (
+            entry.texts.map(<[u8]>::as_ptr),
+            entry.texts.map(<[u8]>::len),
+        );
+        (self.request)(
+            request,
+            &RawEntry {
+                kind: entry.kind,
+                numbers: entry.numbers,
+                texts,
+                lengths,
+            },
+        )
+    }
+
+    pub fn directory(&self) -> Option<&'static CStr> {
+        let directory = (self.directory)();
+        // SAFETY: it comes from a `'static` string.
+        (!directory.is_null()).then(|| unsafe { CStr::from_ptr(directory) })
+    }
+}
+
+/// The table that a segment of notes advertises.
+fn table_in(mut notes: &[u8], align: usize) -> Option<*const Table> {
+    loop {
+        let number =
+            |bytes: &[u8], at: usize| Some(u32::from_ne_bytes(*bytes.get(at..)?.first_chunk()?));
+        let (name_size, size) = (number(notes, 0)? as usize, number(notes, 4)? as usize);
+        let content = (12 + name_size).next_multiple_of(align);
+        if notes.get(12..12 + name_size)? == NOTE_NAME {
+            let distance = number(notes, content)? as i32 as isize;
+            return Some(ptr::with_exposed_provenance(
+                (notes.as_ptr().addr() + content).wrapping_add_signed(distance),
+            ));
+        }
+        notes = notes.get((content + size).next_multiple_of(align)..)?;
+    }
+}
+
+/// Each copy's table and file, in load order.
+type Copies = Vec<(*const Table, CString)>;
+
+unsafe extern "C" fn look_at(
+    object: *mut libc::dl_phdr_info,
+    _: usize,
+    copies: *mut c_void,
+) -> c_int {
+    // SAFETY: the loader describes an object that stays mapped during this call, and `elect`
+    // passes its list.
+    unsafe {
+        let (object, copies) = (&*object, &mut *copies.cast::<Copies>());
+        let segments = slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
+        for segment in segments
+            .iter()
+            .filter(|segment| segment.p_type == libc::PT_NOTE)
+        {
+            let start = ptr::with_exposed_provenance(
+                object.dlpi_addr.wrapping_add(segment.p_vaddr) as usize,
+            );
+            let table = table_in(
+                slice::from_raw_parts(start, segment.p_memsz as usize),
+                segment.p_align.max(4) as usize,
+            );
+            copies.extend(table.map(|table| (table, CStr::from_ptr(object.dlpi_name).to_owned())));
+        }
+    }
+    0
+}
+
+/// Keeps `dlclose` from unmapping an object, and says whether it is still there.
+fn make_permanent(file: &CStr) -> bool {
+    // The executable has no name, and our own library is linked to be permanent. Not calling the
+    // loader for them matters when its lock is held by a constructor that waits for this thread.
+    let is_permanent = file.is_empty() || file.to_string_lossy().contains("libpartitur.so");
+    // SAFETY: with RTLD_NOLOAD no code is loaded or run.
+    is_permanent
+        || !unsafe {
+            libc::dlopen(
+                file.as_ptr(),
+                libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE,
+            )
+        }
+        .is_null()
+}
+
+/// The copy that measures, unless it is this one.
+pub(crate) fn elect() -> Option<&'static Table> {
+    let mut copies = Copies::new();
+    // SAFETY: the callback takes what is passed here.
+    unsafe { libc::dl_iterate_phdr(Some(look_at), (&raw mut copies).cast()) };
+    let own = (&raw const TABLE).cast_mut();
+    let first = copies.iter().find(|(_, file)| make_permanent(file))?.0;
+    // SAFETY: the first copy is permanent now, and its first two fields are as here.
+    let ballot = unsafe { &(*first).primary };
+    if ballot.load(Acquire).is_null() {
+        copies
+            .iter()
+            .filter(|(table, _)| ptr::eq(*table, own))
+            .for_each(|(_, file)| _ = make_permanent(file));
+    }
+    let primary = ballot
+        .compare_exchange(ptr::null_mut(), own, AcqRel, Acquire)
+        .err()
+        .filter(|&primary| primary != own)?;
+    // SAFETY: a copy makes itself permanent before it stands; the rest is read only if it matches.
+    unsafe {
+        if (*primary).version == VERSION {
+            return Some(&*primary);
+        }
+    }
+    say(format_args!(
+        "warning: this process holds two versions of partitur that cannot work together, so each writes its own experiment"
+    ));
+    None
+}

@@ -1,0 +1,281 @@
+//! When the measurement starts and ends, and what a thread or a forked child joins.
+
+use crate::instances::{self, Table};
+use crate::message::say;
+use crate::process::{Birth, Process};
+use crate::recorder::Recorder;
+use crate::session::Config;
+use crate::{clock, gate, hooks, os, tls};
+use nix::time::ClockId;
+use once_cell::race::OnceRef;
+use partitur_collect::Claim;
+use partitur_config::{Filter, Selection, Settings};
+use partitur_spool::Loss;
+use partitur_spool::layout::{Node, Published};
+use partitur_spool::memory::Link;
+use std::ffi::{CStr, OsStr};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+
+/// The running measurement.
+static PROCESS: Link<Process> = Link::empty();
+/// The copy of the runtime that measures instead of this one.
+static PRIMARY: OnceRef<Table> = OnceRef::new();
+/// Nothing is measured, or no longer.
+static OFF: AtomicBool = AtomicBool::new(false);
+/// In a forked child that has not started its own measurement: its parent's.
+static PARENT: Link<Process> = Link::empty();
+/// And the node that the forking thread was in.
+static FORKED_IN: Link<Node> = Link::empty();
+/// The measurement that has ended.
+static FINISHED: Link<Process> = Link::empty();
+static BIRTH: Published<3> = Published::zeros();
+/// The process id of the thread that is starting or ending the measurement, or 0.
+static CHANGING: AtomicU32 = AtomicU32::new(0);
+
+/// Who records what the calling thread does.
+pub(crate) enum Role {
+    Here(&'static Process),
+    Elsewhere(&'static Table),
+    Off,
+    /// The call comes from our own work.
+    Internal,
+}
+
+#[inline(always)]
+pub(crate) fn running() -> Option<&'static Process> {
+    PROCESS.get()
+}
+
+#[inline(always)]
+pub(crate) fn is_off() -> bool {
+    OFF.load(Relaxed)
+}
+
+#[inline(always)]
+fn known_role() -> Option<Role> {
+    if tls::is_internal() {
+        return Some(Role::Internal);
+    }
+    running()
+        .map(Role::Here)
+        .or_else(|| PRIMARY.get().map(Role::Elsewhere))
+        .or_else(|| is_off().then_some(Role::Off))
+}
+
+/// Starts the measurement if need be.
+#[inline(always)]
+pub(crate) fn role() -> Role {
+    known_role().unwrap_or_else(|| {
+        start();
+        known_role().unwrap_or(Role::Off)
+    })
+}
+
+/// Runs a step of the life cycle alone, unseen by the program, and without unwinding into it.
+fn exclusively(step: impl FnOnce()) {
+    os::shielded(|| {
+        tls::internally(|| {
+            // A mutex could be inherited locked by a forked child; another process's id is free.
+            let me = std::process::id();
+            while CHANGING.swap(me, Acquire) == me {
+                std::thread::sleep(std::time::Duration::from_micros(50));
+            }
+            if catch_unwind(AssertUnwindSafe(step)).is_err() {
+                OFF.store(true, Relaxed);
+                say(format_args!(
+                    "an internal error ends the measurement; the program goes on"
+                ));
+            }
+            CHANGING.store(0, Release);
+        });
+    });
+}
+
+/// The measurement covers the process from here on, though it starts at the first definition.
+pub(crate) fn note_birth() {
+    let [counter, monotonic] = clock::read_both();
+    BIRTH.publish([
+        counter,
+        monotonic,
+        clock::nanoseconds(ClockId::CLOCK_REALTIME),
+    ]);
+}
+
+fn birth() -> Birth {
+    // Another constructor can enter a region before ours has run.
+    if BIRTH.read() == [0; 3] {
+        note_birth();
+    }
+    let [counter, monotonic, date] = BIRTH.read();
+    Birth {
+        both: [counter, monotonic],
+        date,
+    }
+}
+
+#[cold]
+fn start() {
+    // This takes the loader's lock, whose holder may be waiting for ours.
+    if let Some(primary) = os::shielded(|| tls::internally(instances::elect)) {
+        let _ = PRIMARY.set(primary);
+        return;
+    }
+    exclusively(|| {
+        if running().is_some() || is_off() {
+            return;
+        }
+        let process = PARENT.get().map_or_else(start_root, start_child);
+        match process {
+            Some(process) => PROCESS.set(Some(Box::leak(Box::new(process)))),
+            None => OFF.store(true, Relaxed),
+        }
+    });
+}
+
+fn load_config(base: &Path) -> Config {
+    fn reported<T>((value, warnings): (T, Vec<String>)) -> T {
+        warnings
+            .iter()
+            .for_each(|warning| say(format_args!("warning: {warning}")));
+        value
+    }
+    let settings = reported(Settings::from_env());
+    let filter = settings
+        .filtering_file
+        .as_ref()
+        .map(|file| reported(Filter::load(&base.join(file))));
+    let selection = settings
+        .selective_config_file
+        .as_ref()
+        .map(|file| reported(Selection::load(&base.join(file))));
+    let selection = selection.filter(|selection| !selection.is_empty());
+    let selected = selection.as_ref().map_or(0, Selection::len);
+    if selected > crate::RegionId::MAX_SELECTED {
+        say(format_args!(
+            "warning: only the first {} regions of the selective recording file are recorded",
+            crate::RegionId::MAX_SELECTED
+        ));
+    }
+    Config {
+        settings,
+        filter,
+        selection,
+        selected_visits: (0..selected).map(|_| 0.into()).collect(),
+    }
+}
+
+fn start_root() -> Option<Process> {
+    let base = hooks::first_directory();
+    let config = &*Box::leak(Box::new(load_config(&base)));
+    let settings = &config.settings;
+    if !settings.enable_profiling && !settings.enable_tracing {
+        return None;
+    }
+    let birth = birth();
+    if config.selection.is_some() {
+        gate::switch(false, 0);
+    }
+    let named = settings.experiment_directory.as_deref();
+    let started = Claim::new(&base, named, settings.enable_tracing)
+        .and_then(|claim| Process::start(config, birth, claim, None));
+    reported_start(started, &base.join(named.unwrap_or(Path::new(""))))
+        .inspect(|_| hooks::install())
+}
+
+fn start_child(parent: &'static Process) -> Option<Process> {
+    let directory = Path::new(OsStr::from_bytes(parent.session.directory.as_bytes()));
+    let started = Claim::join(directory)
+        .and_then(|claim| Process::start(parent.session.config, birth(), claim, Some(parent)));
+    reported_start(started, directory)
+}
+
+fn reported_start(started: io::Result<Process>, place: &Path) -> Option<Process> {
+    let report = |error: &io::Error| {
+        say(format_args!(
+            "warning: nothing is measured, because no experiment can be written in {}: {error}. Set SCOREP_EXPERIMENT_DIRECTORY to a writable place",
+            place.display()
+        ));
+    };
+    started.inspect_err(report).ok()
+}
+
+/// Gives the calling thread a location.
+#[cold]
+pub(crate) fn attach(process: &'static Process) -> Option<&'static Recorder> {
+    os::shielded(|| {
+        // A signal handler may have done it since the caller looked.
+        if let Some(recorder) = tls::recorder() {
+            return Some(recorder);
+        }
+        tls::mark_internal();
+        let is_main = nix::unistd::gettid() == nix::unistd::getpid();
+        let Some(recorder) = process.threads.take(is_main, process.thread_name()) else {
+            process.session.lose(
+                Loss::Threads,
+                1,
+                format_args!("there is no memory to measure another thread; it is left out"),
+            );
+            return None;
+        };
+        hooks::watch_thread();
+        if is_main {
+            // The parent has counted these visits, and the child goes on inside them.
+            FORKED_IN.get().inspect(|node| recorder.continue_in(node));
+            FORKED_IN.set(None);
+        }
+        tls::set_recorder(Some(recorder));
+        Some(recorder)
+    })
+}
+
+/// The calling thread ends.
+pub(crate) fn detach() {
+    if let (Some(process), Some(recorder)) = (running(), tls::recorder()) {
+        os::shielded(|| {
+            tls::mark_internal();
+            let _ = catch_unwind(AssertUnwindSafe(|| process.threads.give_back(recorder)));
+            tls::set_recorder(None);
+        });
+    }
+}
+
+/// The calling thread is all that a new process has. It must not touch its parent's spool.
+pub(crate) fn forget_parent() {
+    if let Some(parent) = running() {
+        PARENT.set(Some(parent));
+        PROCESS.set(None);
+        FORKED_IN.set(tls::recorder().map(Recorder::innermost));
+        tls::set_recorder(None);
+    }
+    note_birth();
+}
+
+/// Ends the measurement and writes the experiment. Later calls do nothing.
+pub(crate) fn finish(exit_status: Option<i32>) {
+    let Some(process) =
+        running().filter(|process| process.is_this_process() && !tls::is_internal())
+    else {
+        return;
+    };
+    detach();
+    exclusively(|| {
+        if running().is_some() {
+            FINISHED.set(Some(process));
+            OFF.store(true, Relaxed);
+            PROCESS.set(None);
+            exit_status.inspect(|&status| process.session.set_exit_status(status));
+            process.finish();
+        }
+    });
+}
+
+pub(crate) fn finished_directory() -> Option<&'static CStr> {
+    FINISHED
+        .get()
+        .map(|process| process.session.directory.as_c_str())
+}

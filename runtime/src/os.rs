@@ -1,0 +1,149 @@
+//! System calls, made so that the measured program cannot tell.
+
+use nix::errno::Errno;
+use nix::sys::signal::{SigSet, SigmaskHow, Signal};
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::AtomicU32;
+use std::time::Duration;
+
+unsafe extern "C" {
+    fn pthread_setcancelstate(state: c_int, old: *mut c_int) -> c_int;
+}
+const PTHREAD_CANCEL_DISABLE: c_int = 1;
+
+/// The signals that our own writes can raise, and that would kill the program.
+const RAISED_BY_WRITES: [Signal; 2] = [Signal::SIGPIPE, Signal::SIGXFSZ];
+
+fn pending_signals() -> SigSet {
+    let mut pending = *SigSet::empty().as_ref();
+    // SAFETY: the set is initialised, and stays so.
+    unsafe {
+        libc::sigpending(&mut pending);
+        SigSet::from_sigset_t_unchecked(pending)
+    }
+}
+
+/// Runs `work` with no signal handler and no cancellation in between, and leaves neither a changed
+/// `errno` nor a signal that it raised itself.
+pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> T {
+    let _shield = Shield::raise();
+    work()
+}
+
+struct Shield {
+    errno: i32,
+    cancel_state: c_int,
+    mask: Option<SigSet>,
+    pending: SigSet,
+}
+
+impl Shield {
+    #[cold]
+    fn raise() -> Self {
+        let (errno, mut cancel_state) = (Errno::last_raw(), 0);
+        // SAFETY: the pointer is to a local.
+        unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut cancel_state) };
+        let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK).ok();
+        Self {
+            errno,
+            cancel_state,
+            mask,
+            pending: pending_signals(),
+        }
+    }
+}
+
+impl Drop for Shield {
+    #[cold]
+    fn drop(&mut self) {
+        let pending = pending_signals();
+        for signal in RAISED_BY_WRITES
+            .into_iter()
+            .filter(|&signal| pending.contains(signal) && !self.pending.contains(signal))
+        {
+            let at_once = libc::timespec {
+                tv_sec: 0,
+                tv_nsec: 0,
+            };
+            // SAFETY: the set and the time are valid, and no details are asked for.
+            unsafe { libc::sigtimedwait(SigSet::from(signal).as_ref(), ptr::null_mut(), &at_once) };
+        }
+        let _ = self.mask.map(|mask| mask.thread_set_mask());
+        // SAFETY: the state is the one that `raise` was given, and the old one may be ignored.
+        unsafe { pthread_setcancelstate(self.cancel_state, ptr::null_mut()) };
+        Errno::set_raw(self.errno);
+    }
+}
+
+/// Writes to standard error without the lock and the buffer of Rust's `stderr`.
+pub(crate) fn write_stderr(bytes: &[u8]) {
+    // SAFETY: the pointer and the length are those of a slice.
+    shielded(|| unsafe { libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len()) });
+}
+
+/// The kernel's name for the calling thread, padded with zeros.
+pub(crate) fn thread_name() -> [u8; 16] {
+    let mut name = [0; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
+    name
+}
+
+/// Starts a detached thread that takes no signals. Unlike `std::thread`, it runs nothing before
+/// `run`, so not the program's allocator either.
+pub(crate) fn spawn<T: Sync>(
+    run: extern "C" fn(&'static T) -> usize,
+    argument: &'static T,
+) -> bool {
+    let mut thread = MaybeUninit::uninit();
+    // SAFETY: the two function types have the same ABI, and the argument lives for good. The
+    // thread's id is read only after it was written.
+    shielded(|| unsafe {
+        let run: extern "C" fn(*mut c_void) -> *mut c_void = std::mem::transmute(run);
+        libc::pthread_create(
+            thread.as_mut_ptr(),
+            ptr::null(),
+            run,
+            ptr::from_ref(argument).cast_mut().cast(),
+        ) == 0
+            && libc::pthread_detach(thread.assume_init()) == 0
+    })
+}
+
+/// A word that threads can sleep on.
+#[derive(Default)]
+pub(crate) struct Futex {
+    pub word: AtomicU32,
+}
+
+impl Futex {
+    fn call(&self, operation: c_int, value: u32, timeout: *const libc::timespec) {
+        let errno = Errno::last_raw();
+        // SAFETY: the word is alive, and the timeout is null or a local of the caller.
+        unsafe {
+            libc::syscall(
+                libc::SYS_futex,
+                self.word.as_ptr(),
+                operation | libc::FUTEX_PRIVATE_FLAG,
+                value,
+                timeout,
+            )
+        };
+        Errno::set_raw(errno);
+    }
+
+    /// Sleeps if the word is still `seen`. May wake for no reason.
+    pub fn wait(&self, seen: u32, at_most: Duration) {
+        let timeout = libc::timespec {
+            tv_sec: at_most.as_secs().min(u32::MAX.into()) as _,
+            tv_nsec: at_most.subsec_nanos().into(),
+        };
+        self.call(libc::FUTEX_WAIT, seen, &timeout);
+    }
+
+    pub fn wake_all(&self) {
+        self.call(libc::FUTEX_WAKE, i32::MAX as u32, ptr::null());
+    }
+}

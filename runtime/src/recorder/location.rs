@@ -1,0 +1,123 @@
+//! A recorder's location begins and ends.
+
+use super::Recorder;
+use crate::buffers::{Buffers, Channel};
+use crate::deferred::Deferred;
+use crate::event::{Action, Event};
+use crate::session::Session;
+use crate::tree::{self, Tree};
+use crate::writer::Writer;
+use crate::{gate, records};
+use partitur_otf2::block::Position;
+use partitur_spool::layout::{Location, Node, RecordKind, trace_state};
+use partitur_spool::{Arena, Loss, memory};
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+fn new_location(arena: &Arena, index: u32) -> Option<(&'static Location, &'static Node)> {
+    let (location, root) = (
+        arena.location(index)?,
+        arena.node(RecordKind::Root.key(index), 0, None)?,
+    );
+    root.ended_by.store(tree::NO_REGION, Relaxed);
+    Some((location, root))
+}
+
+impl Recorder {
+    /// A recorder for the new location `index`, which [`Recorder::begin`] then starts.
+    pub fn new(session: &'static Session, writer: &'static Writer, index: u32) -> Option<Self> {
+        let arena = Arena::for_trees(session.spool);
+        let (location, root) = new_location(&arena, index)?;
+        let channel = memory::leak(Channel::default())?;
+        writer.add_channel(channel);
+        Some(Self {
+            pass: gate::GENERAL.into(),
+            location: Cell::new(location),
+            buffers: Buffers::new(channel),
+            tree: Tree::new(arena, root)?,
+            session,
+            writer,
+            seen: Cell::new(0),
+            pause: Cell::new(None),
+            selected_under: Cell::new(None),
+            untracked: Cell::new(0),
+            closed_early: Default::default(),
+            rewind_points: Default::default(),
+            deferred: Deferred::new(),
+        })
+    }
+
+    /// Moves a recorder whose location has ended to the new location `index`.
+    pub fn reuse(&self, index: u32) -> Option<()> {
+        let (location, root) = new_location(&self.tree.arena, index)?;
+        self.location.set(location);
+        self.tree.replant(root);
+        self.seen.set(0);
+        self.closed_early.iter().for_each(|closed| closed.set(0));
+        self.rewind_points.truncate(0);
+        Some(())
+    }
+
+    pub fn begin(&self, time: u64, name: [u8; 16]) {
+        let location = self.location.get();
+        self.advance(time);
+        for (word, bytes) in location.name.iter().zip(name.as_chunks().0) {
+            word.store(u64::from_le_bytes(*bytes), Relaxed);
+        }
+        if !self.session.is_tracing() {
+            return;
+        }
+        self.buffers.bind(location);
+        if self.start_buffer(Position::START).is_some() {
+            location.trace_state.store(trace_state::TRACED, Relaxed);
+        } else {
+            let text = format_args!(
+                "there is no memory for a thread's events, so the trace lacks that thread; the profile has it. Raise or unset SCOREP_TOTAL_MEMORY"
+            );
+            self.session.lose(Loss::TraceMemory, 1, text);
+        }
+    }
+
+    /// Opens the root of the main thread. The collector closes it, however the process ends.
+    pub fn begin_program(&self, time: u64, name: u32, arguments: &[u32]) {
+        tree::open(self.tree.current.get(), time, true);
+        self.buffers.append(|spare| {
+            records::program_begin(spare, time, self.session.process.pid, name, arguments)
+        });
+    }
+
+    pub fn innermost(&self) -> &'static Node {
+        self.tree.current.get()
+    }
+
+    /// Resumes the regions on the path to `node`, which is in the tree of the parent process.
+    pub fn continue_in(&self, node: &'static Node) {
+        let open: Vec<u32> = tree::path(node).filter_map(tree::region_of).collect();
+        open.into_iter()
+            .rev()
+            .for_each(|region| self.record(Event::new(Action::Resume, region, 0)));
+    }
+
+    /// Leaves the open regions and writes the remaining events. Says whether it could: not if the
+    /// thread ends in a signal handler that interrupted an event.
+    pub fn end(&self) -> bool {
+        if self.pass.load(Relaxed) == gate::BUSY {
+            return false;
+        }
+        self.record(Event::new(Action::CatchUp, 0, 0));
+        self.set_busy();
+        let time = self.session.clock.now();
+        self.untracked.set(0);
+        while self.tree.current.get().parent.get().is_some() {
+            self.leave_innermost(time);
+        }
+        if self.is_paused() {
+            self.set_paused(false, self.advance(time));
+        }
+        if self.buffers.hand_over(self.tree.current.get()).is_some() {
+            self.writer.flush(self.buffers.channel);
+        }
+        self.set_idle(gate::GENERAL);
+        true
+    }
+}

@@ -1,0 +1,123 @@
+//! Takes a stretch of events back out of the trace. The profile keeps it, as in Score-P.
+
+use super::Recorder;
+use crate::message::Quoted;
+use crate::records;
+use partitur_otf2::block::Position;
+use partitur_spool::Loss;
+use partitur_spool::layout::Node;
+use std::cell::Cell;
+use std::ptr;
+
+#[derive(Clone, Copy)]
+struct Point {
+    region: u32,
+    position: Position,
+    time: u64,
+    /// The parent and the region of the innermost node, which a parameter leaves as they are.
+    place: (Option<&'static Node>, Option<u32>),
+    paused: bool,
+}
+
+/// The open rewind points, oldest first.
+#[derive(Default)]
+pub(super) struct Points([Cell<Option<Point>>; 32]);
+
+impl Points {
+    fn find(&self, region: u32) -> Option<usize> {
+        self.0
+            .iter()
+            .position(|point| point.get().is_some_and(|point| point.region == region))
+    }
+
+    /// Closes the point at `index`; later ones move up.
+    fn remove(&self, index: usize) {
+        self.0[index..]
+            .iter()
+            .rev()
+            .fold(None, |later, point| point.replace(later));
+    }
+
+    pub fn truncate(&self, len: usize) {
+        self.0.iter().skip(len).for_each(|point| point.set(None));
+    }
+}
+
+impl Recorder {
+    fn place(&self) -> (Option<&'static Node>, Option<u32>) {
+        let node = self.tree.current.get();
+        (node.parent.get(), crate::tree::region_of(node))
+    }
+
+    #[cold]
+    pub(super) fn set_rewind_point(&self, region: u32, time: u64) {
+        let (true, Some(position)) = (self.is_region(region), self.buffers.position()) else {
+            return;
+        };
+        let points = &self.rewind_points;
+        if let Some(earlier) = points.find(region) {
+            points.remove(earlier);
+        }
+        if let Some(free) = points.0.iter().find(|point| point.get().is_none()) {
+            free.set(Some(Point {
+                region,
+                position,
+                time: self.advance(time),
+                place: self.place(),
+                paused: self.is_paused(),
+            }));
+        }
+    }
+
+    #[cold]
+    pub(super) fn check_rewind_point(&self, region: u32, rewind: bool, time: u64) {
+        if !self.is_region(region) || !self.buffers.is_tracing() {
+            return;
+        }
+        let points = &self.rewind_points;
+        let found = points
+            .find(region)
+            .and_then(|index| Some((index, points.0[index].get()?)));
+        let (parent, innermost) = self.place();
+        let keeps_nesting = |point: &Point| {
+            point.place.0.map(ptr::from_ref) == parent.map(ptr::from_ref)
+                && point.place.1 == innermost
+        };
+        match found {
+            Some((index, point)) if rewind && keeps_nesting(&point) => {
+                points.truncate(index);
+                self.rewind_to(&point, self.advance(time));
+            }
+            _ => {
+                found.inspect(|(index, _)| points.remove(*index));
+                if rewind && self.session.spool.lose(Loss::Rewind, 1) {
+                    let name = Quoted(
+                        self.session
+                            .registry
+                            .region_name(region)
+                            .unwrap_or_default(),
+                    );
+                    let text = format_args!(
+                        "the trace cannot rewind to {name}: that point is not open, or other regions are open now than then; the events stay"
+                    );
+                    self.session.explain(Loss::Rewind, text);
+                }
+            }
+        }
+    }
+
+    fn rewind_to(&self, point: &Point, now: u64) {
+        if self.buffers.truncate(point.position).is_none() {
+            // Its events are overwritten soon, but recovery follows the open regions through them.
+            self.switch_buffer(Some(point.position));
+        }
+        if !point.paused {
+            self.buffers
+                .append(|spare| records::measurement(spare, point.time, false));
+        }
+        if !self.is_paused() {
+            self.buffers
+                .append(|spare| records::measurement(spare, now, true));
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! What all threads of a measured process share.
+
+use crate::buffers::Budget;
+use crate::clock::{self, Clock};
+use crate::handles::{RegionId, typed_handle};
+use crate::message::{Line, say};
+use crate::os;
+use crate::registry::{MAX_DEFINITIONS, Registry};
+use partitur_config::{Filter, Selection, Settings};
+use partitur_otf2::RegionFlag;
+use partitur_spool::layout::{artificial, flags};
+use partitur_spool::{Definition, Entry, Loss, ProcessName, Region, Spool, ValueType};
+use std::ffi::CString;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+/// The user's wishes, which a forked child shares.
+pub(crate) struct Config {
+    pub settings: Settings,
+    pub filter: Option<Filter>,
+    pub selection: Option<Selection>,
+    /// How often each region of the selection was entered.
+    pub selected_visits: Vec<AtomicU64>,
+}
+
+impl Config {
+    /// Counts a visit of the selection's region `index`, and says whether it is to be recorded.
+    pub fn selects_next_visit(&self, index: usize) -> bool {
+        let visit = self
+            .selected_visits
+            .get(index)
+            .map(|visits| visits.fetch_add(1, Relaxed));
+        self.selection
+            .as_ref()
+            .zip(visit)
+            .is_some_and(|(selection, visit)| selection.records(index, visit))
+    }
+
+    fn excludes(&self, region: &Region) -> bool {
+        self.filter.as_ref().is_some_and(|filter| {
+            filter.excludes(region.name, region.canonical_name(), region.file)
+        })
+    }
+
+    fn region_handle(&self, region: &Region, id: u32) -> u32 {
+        let selected = self
+            .selection
+            .as_ref()
+            .and_then(|selection| selection.find(region.name));
+        let selected = selected
+            .filter(|&index| index < RegionId::MAX_SELECTED)
+            .map_or(0, |index| index as u32 + 1);
+        let dynamic = region.flags & RegionFlag::DYNAMIC.0 != 0;
+        selected << RegionId::SELECTION_SHIFT | (u32::from(dynamic) * RegionId::DYNAMIC) | id
+    }
+}
+
+pub(crate) struct Session {
+    pub config: &'static Config,
+    pub clock: Clock,
+    pub spool: &'static Spool,
+    pub registry: Registry,
+    pub budget: Budget,
+    pub process: ProcessName,
+    /// The experiment, as an absolute path.
+    pub directory: CString,
+    /// Where its spools are.
+    pub folder: PathBuf,
+    pub stopped: AtomicBool,
+    pub anchor_is_locked: AtomicBool,
+}
+
+impl Session {
+    pub fn is_tracing(&self) -> bool {
+        self.config.settings.enable_tracing
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+
+    /// The handle of a definition, which is added if it is new.
+    pub fn define(&self, entry: &Entry) -> u32 {
+        self.registry.find(entry).unwrap_or_else(|| self.add(entry))
+    }
+
+    #[cold]
+    fn add(&self, entry: &Entry) -> u32 {
+        let Some(definition) = Definition::from_entry(entry) else {
+            return RegionId::IGNORED.0;
+        };
+        if matches!(&definition, Definition::Region(region) if self.config.excludes(region)) {
+            return RegionId::IGNORED.0;
+        }
+        self.add_as(&definition, |id| match definition {
+            Definition::Region(region) => self.config.region_handle(&region, id),
+            Definition::Parameter { value_type, .. } => typed_handle(id, value_type),
+            Definition::Metric(metric) => typed_handle(id, metric.value_type),
+            Definition::Topology { .. } => typed_handle(id, ValueType::Signed),
+            _ => id,
+        })
+    }
+
+    /// Adds a definition whose handle `handle` makes from its id.
+    pub fn add_as(&self, definition: &Definition, handle: impl FnOnce(u32) -> u32) -> u32 {
+        let added = os::shielded(|| self.registry.add(&definition.to_entry(), handle));
+        added.unwrap_or_else(|| self.refuse(definition))
+    }
+
+    fn refuse(&self, definition: &Definition) -> u32 {
+        let text = format_args!(
+            "there is no room for more names (the limit is {MAX_DEFINITIONS} of a kind); further regions are not measured, and further texts read \"(others)\""
+        );
+        self.lose(Loss::Definitions, 1, text);
+        if matches!(definition, Definition::String(_)) {
+            artificial::OTHERS_STRING
+        } else {
+            RegionId::IGNORED.0
+        }
+    }
+
+    /// Counts a loss. The first of its kind is explained by `text`, on stderr and in the output.
+    #[cold]
+    pub fn lose(&self, loss: Loss, count: u64, text: fmt::Arguments) {
+        if self.spool.lose(loss, count) {
+            self.explain(loss, text);
+        }
+    }
+
+    #[cold]
+    pub fn explain(&self, loss: Loss, text: fmt::Arguments) {
+        self.warn(loss.slug(), text);
+    }
+
+    #[cold]
+    pub fn bad_call(&self, what: fmt::Arguments) {
+        self.lose(
+            Loss::BadCall,
+            1,
+            format_args!("{what}; such calls are ignored"),
+        );
+    }
+
+    /// Gives a reason to distrust the data, on stderr and in the output.
+    #[cold]
+    pub fn warn(&self, slug: &str, text: fmt::Arguments) {
+        say(format_args!("warning: {text}"));
+        let line = Line::new(text);
+        os::shielded(|| {
+            self.registry.note(&Definition::Warning {
+                slug: slug.as_bytes(),
+                text: line.as_bytes(),
+            })
+        });
+    }
+
+    /// Ties ticks to time again, so that the clock's rate is known however the process ends.
+    pub fn renew_anchor(&self) {
+        let header = self.spool.header();
+        let ([start, ..], [latest, _]) = (header.start.read(), header.anchor.read());
+        // The rate's error falls with the distance from the start, so only a doubling pays.
+        if self.clock.now().saturating_sub(start) / 2 >= latest.saturating_sub(start) {
+            self.set_anchor();
+        }
+    }
+
+    pub fn set_anchor(&self) {
+        if !self.anchor_is_locked.swap(true, Acquire) {
+            self.spool
+                .header()
+                .anchor
+                .publish(self.clock.anchor(clock::read_both()));
+            self.anchor_is_locked.store(false, Release);
+        }
+    }
+
+    /// Brings the image file up to date, unless it is mapped and so always is.
+    pub fn save_image(&self) {
+        self.set_anchor();
+        if !self.spool.is_mapped()
+            && let Err(error) = self
+                .process
+                .save_image(&self.folder, |file| self.spool.copy_to(file))
+        {
+            self.lose(Loss::SpoolCopy, 1, format_args!("the spool cannot be saved ({error}); if the process is killed, its data is lost"));
+        }
+    }
+
+    pub fn set_flags(&self, bits: u64) {
+        self.spool.header().flags.fetch_or(bits, Release);
+    }
+
+    pub fn set_exit_status(&self, status: i32) {
+        self.spool
+            .header()
+            .exit_status
+            .store(status as u64, Relaxed);
+        self.set_flags(flags::EXITED);
+    }
+}

@@ -1,0 +1,122 @@
+//! Hands recorders to threads, and takes them back.
+
+use crate::gate;
+use crate::recorder::Recorder;
+use crate::session::Session;
+use crate::writer::Writer;
+use partitur_spool::memory::{self, Link};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::{iter, ptr};
+
+const FREE: u8 = 0;
+const TAKEN: u8 = 1;
+/// Begun for the main thread, which has not asked for it yet.
+const RESERVED: u8 = 2;
+
+struct Seat {
+    recorder: Recorder,
+    state: AtomicU8,
+    older: Link<Seat>,
+}
+
+// SAFETY: only the thread that moved `state` to `TAKEN` touches the recorder's cells; the others
+// read its atomic pass.
+unsafe impl Sync for Seat {}
+
+/// Every recorder of the process: as many as there were recorded threads at one time.
+pub(crate) struct Threads {
+    session: &'static Session,
+    writer: &'static Writer,
+    seats: Link<Seat>,
+    locations: AtomicU32,
+}
+
+impl Threads {
+    /// Also makes location 0, which `begin` prepares for the main thread.
+    pub fn new(
+        session: &'static Session,
+        writer: &'static Writer,
+        begin: impl FnOnce(&Recorder),
+    ) -> Option<Self> {
+        let threads = Self {
+            session,
+            writer,
+            seats: Link::empty(),
+            locations: AtomicU32::new(1),
+        };
+        let main = threads.add_seat(0)?;
+        begin(&main.recorder);
+        main.state.store(RESERVED, Release);
+        Some(threads)
+    }
+
+    fn seats(&self) -> impl Iterator<Item = &'static Seat> + use<> {
+        iter::successors(self.seats.get(), |seat| seat.older.get())
+    }
+
+    fn add_seat(&self, location: u32) -> Option<&'static Seat> {
+        let recorder = Recorder::new(self.session, self.writer, location)?;
+        let seat = memory::leak(Seat {
+            recorder,
+            state: AtomicU8::new(TAKEN),
+            older: Link::empty(),
+        })?;
+        self.seats.push(seat, &seat.older);
+        Some(seat)
+    }
+
+    fn claim(&self, state: u8) -> Option<&'static Recorder> {
+        // Acquire: pairs with the previous user's Release.
+        let seat = self.seats().find(|seat| {
+            seat.state.load(Relaxed) == state
+                && seat
+                    .state
+                    .compare_exchange(state, TAKEN, Acquire, Relaxed)
+                    .is_ok()
+        });
+        seat.map(|seat| &seat.recorder)
+    }
+
+    /// A recorder for the calling thread alone.
+    pub fn take(&self, is_main: bool, name: [u8; 16]) -> Option<&'static Recorder> {
+        let recorder = is_main
+            .then(|| self.claim(RESERVED))
+            .flatten()
+            .or_else(|| {
+                let location = self.locations.fetch_add(1, Relaxed);
+                let recorder = match self.claim(FREE) {
+                    Some(recorder) => recorder.reuse(location).map(|()| recorder)?,
+                    None => &self.add_seat(location)?.recorder,
+                };
+                recorder.begin(self.session.clock.now(), name);
+                Some(recorder)
+            })?;
+        self.writer.add_user();
+        Some(recorder)
+    }
+
+    /// Ends the location of a recorder from [`Threads::take`].
+    ///
+    /// The caller must not use `recorder` afterwards.
+    pub fn give_back(&self, recorder: &'static Recorder) {
+        let ended = recorder.end();
+        if let Some(seat) = self
+            .seats()
+            .find(|seat| ended && ptr::eq(&seat.recorder, recorder))
+        {
+            seat.state.store(FREE, Release);
+        }
+        self.writer.remove_user();
+    }
+
+    pub fn any_taken(&self) -> bool {
+        self.seats().any(|seat| seat.state.load(Relaxed) == TAKEN)
+    }
+
+    /// Whether some thread is in the middle of an event.
+    pub fn any_busy(&self) -> bool {
+        self.seats()
+            .any(|seat| seat.recorder.pass.load(Acquire) == gate::BUSY)
+    }
+}

@@ -1,0 +1,103 @@
+//! The one thread-local word.
+
+#[cfg(not(feature = "initial-exec-tls"))]
+mod word {
+    thread_local!(static WORD: std::cell::Cell<*const ()> = const { std::cell::Cell::new(std::ptr::null()) });
+
+    #[inline(always)]
+    pub fn get() -> *const () {
+        WORD.get()
+    }
+
+    pub fn set(value: *const ()) {
+        WORD.set(value);
+    }
+}
+
+/// In a shared library `thread_local!` costs a call per access, which may even call `malloc`.
+#[cfg(feature = "initial-exec-tls")]
+mod word {
+    use std::arch::{asm, global_asm};
+
+    global_asm!(
+        ".pushsection .tbss,\"awT\",@nobits",
+        ".balign 8",
+        ".globl partitur_thread_word",
+        ".hidden partitur_thread_word",
+        "partitur_thread_word: .zero 8",
+        ".popsection",
+    );
+
+    #[inline(always)]
+    fn address() -> *mut *const () {
+        let address;
+        // SAFETY: this is the ABI's initial-exec sequence for the symbol above.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            asm!(
+                "mov {0}, qword ptr fs:[0]",
+                "add {0}, qword ptr [rip + partitur_thread_word@GOTTPOFF]",
+                out(reg) address,
+                options(nostack, readonly, pure),
+            );
+            #[cfg(target_arch = "aarch64")]
+            asm!(
+                "adrp {0}, :gottprel:partitur_thread_word",
+                "ldr {0}, [{0}, :gottprel_lo12:partitur_thread_word]",
+                "mrs {1}, tpidr_el0",
+                "add {0}, {0}, {1}",
+                out(reg) address,
+                out(reg) _,
+                options(nostack, readonly, pure),
+            );
+        }
+        address
+    }
+
+    #[inline(always)]
+    pub fn get() -> *const () {
+        // SAFETY: the word is this thread's own.
+        unsafe { address().read() }
+    }
+
+    pub fn set(value: *const ()) {
+        // SAFETY: as in `get`.
+        unsafe { address().write(value) }
+    }
+}
+
+use crate::recorder::Recorder;
+use std::ptr;
+
+const INTERNAL: *const () = ptr::without_provenance(1);
+
+/// The calling thread's recorder.
+#[inline(always)]
+pub(crate) fn recorder() -> Option<&'static Recorder> {
+    let word = word::get();
+    // SAFETY: any other value was stored by `set_recorder` on this thread.
+    (word.addr() > INTERNAL.addr()).then(|| unsafe { &*word.cast() })
+}
+
+pub(crate) fn set_recorder(recorder: Option<&'static Recorder>) {
+    word::set(recorder.map_or(ptr::null(), |recorder| ptr::from_ref(recorder).cast()));
+}
+
+/// Whether the calling thread must not be recorded. Our own work can reach marked code, such as
+/// the program's allocator.
+pub(crate) fn is_internal() -> bool {
+    word::get() == INTERNAL
+}
+
+pub(crate) fn mark_internal() {
+    word::set(INTERNAL);
+}
+
+/// Runs `work` without recording what it calls.
+pub(crate) fn internally<T>(work: impl FnOnce() -> T) -> T {
+    let before = word::get();
+    mark_internal();
+    let result = work();
+    word::set(before);
+    result
+}

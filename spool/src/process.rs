@@ -1,0 +1,118 @@
+//! Whose spool it is, and whether that process still runs.
+
+use nix::unistd::gethostname;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+/// Names a process among all that ever ran: a process id alone is reused.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct ProcessName {
+    /// The host, with anything unusual in its name replaced.
+    pub host: String,
+    /// When it started, in the kernel's ticks since boot.
+    pub started: u64,
+    /// Its process id.
+    pub pid: u32,
+}
+
+/// Whether a spool's process still runs.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
+pub enum Liveness {
+    Running,
+    Gone,
+    /// It belongs to another host.
+    Unknown,
+}
+
+const IMAGE_SUFFIX: &str = ".image";
+
+fn this_host() -> io::Result<String> {
+    let unusual = |c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c);
+    Ok(gethostname()?.to_string_lossy().replace(unusual, "-"))
+}
+
+/// The start time from `/proc/<pid>/stat`, unless only a zombie is left.
+fn start_time(pid: impl fmt::Display) -> Option<u64> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The second field is the command's name, which may hold anything.
+    let stat = String::from_utf8_lossy(&stat);
+    let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+    let (state, threads, started) = (*fields.first()?, *fields.get(17)?, fields.get(19)?);
+    // The main thread is also a zombie when it has ended before the others.
+    (state != "Z" || threads != "1").then(|| started.parse().ok())?
+}
+
+impl ProcessName {
+    /// The calling process.
+    pub fn current() -> io::Result<Self> {
+        Ok(Self {
+            host: this_host()?,
+            started: start_time("self").unwrap_or(0),
+            pid: std::process::id(),
+        })
+    }
+
+    /// The processes that have an image in `folder`, oldest first on each host.
+    pub fn all_in(folder: &Path) -> io::Result<Vec<Self>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            names.extend(entry?.file_name().to_str().and_then(Self::of_image));
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    fn of_image(file_name: &str) -> Option<Self> {
+        let (rest, started) = file_name.strip_suffix(IMAGE_SUFFIX)?.rsplit_once('_')?;
+        let (host, pid) = rest.rsplit_once('_')?;
+        let name = Self {
+            host: host.to_owned(),
+            started: started.parse().ok()?,
+            pid: pid.parse().ok()?,
+        };
+        (format!("{name}{IMAGE_SUFFIX}") == file_name).then_some(name)
+    }
+
+    /// Its image in `folder`.
+    pub fn image(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{self}{IMAGE_SUFFIX}"))
+    }
+
+    /// Replaces its image in `folder` by what `write` writes, all at once.
+    pub fn save_image(
+        &self,
+        folder: &Path,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let draft = folder.join(format!("{self}.draft"));
+        let mut file = BufWriter::with_capacity(64 << 10, File::create(&draft)?);
+        write(&mut file)?;
+        file.flush()?;
+        fs::rename(draft, self.image(folder))
+    }
+
+    /// The event file of one of its locations in `folder`.
+    pub fn events(&self, folder: &Path, location: u32) -> PathBuf {
+        folder.join(format!("{self}.{location}.evt"))
+    }
+
+    /// Whether it still runs.
+    pub fn liveness(&self) -> Liveness {
+        if !this_host().is_ok_and(|host| host == self.host) {
+            Liveness::Unknown
+        } else if start_time(self.pid) == Some(self.started) {
+            Liveness::Running
+        } else {
+            Liveness::Gone
+        }
+    }
+}
+
+impl fmt::Display for ProcessName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}_{}_{}", self.host, self.pid, self.started)
+    }
+}

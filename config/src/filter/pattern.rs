@@ -3,7 +3,11 @@
 //! `fnmatch` itself needs terminated strings, depends on the program's locale and may allocate.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pattern(Vec<Token>);
+pub struct Pattern {
+    /// The text before the first wildcard. Most names fail here, in one comparison.
+    start: Vec<u8>,
+    tokens: Vec<Token>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Token {
@@ -30,13 +34,13 @@ impl ByteSet {
 
 impl Pattern {
     pub fn new(mut word: &[u8]) -> Self {
-        let mut tokens = Vec::with_capacity(word.len());
+        let (mut start, mut tokens) = (Vec::new(), Vec::new());
         // After one unclosed bracket, looking again at each later one would take quadratic time.
         let mut sets_close = true;
         loop {
             let token;
             (token, word) = match word {
-                [] => return Self(tokens),
+                [] => return Self { start, tokens },
                 [b'*', rest @ ..] => (Token::AnyRun, rest),
                 [b'?', rest @ ..] => (Token::AnyByte, rest),
                 [b'[', rest @ ..] if sets_close => set(rest).unwrap_or_else(|| {
@@ -45,21 +49,23 @@ impl Pattern {
                 }),
                 [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (Token::Byte(*byte), rest),
             };
-            tokens.push(token);
+            match token {
+                Token::Byte(byte) if tokens.is_empty() => start.push(byte),
+                token => tokens.push(token),
+            }
         }
     }
 
     /// The one text that matches, if the pattern has no wildcards.
     pub fn as_plain_text(&self) -> Option<Vec<u8>> {
-        let byte = |token: &Token| match token {
-            Token::Byte(byte) => Some(*byte),
-            _ => None,
-        };
-        self.0.iter().map(byte).collect()
+        self.tokens.is_empty().then(|| self.start.clone())
     }
 
-    pub fn matches(&self, mut text: &[u8]) -> bool {
-        let mut tokens = self.0.as_slice();
+    pub fn matches(&self, text: &[u8]) -> bool {
+        let Some(mut text) = text.strip_prefix(self.start.as_slice()) else {
+            return false;
+        };
+        let mut tokens = self.tokens.as_slice();
         // Only the latest `*` ever needs to take more, so one place to resume at is enough.
         let mut resume = None;
         loop {

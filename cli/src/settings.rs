@@ -7,7 +7,7 @@ use partitur_config::{Filter, IGNORED, SETTINGS, Selection, Settings, Support, s
 
 use crate::terminal::{self, safe};
 
-/// Lists every setting with its value, and warns about mistakes as a run would
+/// List every setting with its value, and warn about mistakes as a run would
 #[derive(clap::Args)]
 pub struct Args {
     /// Also list the variables of Score-P that have no effect

@@ -10,8 +10,8 @@ if(NOT TARGET partitur::partitur)
   set_target_properties(partitur::partitur PROPERTIES
     IMPORTED_LOCATION "${_partitur_prefix}/lib/libpartitur.so.1"
     IMPORTED_SONAME libpartitur.so.1
-    # CMake's own run path is dropped when the program is installed; this one stays.
-    INTERFACE_LINK_LIBRARIES "-Wl,-rpath,\"${_partitur_prefix}/lib\"")
+    # CMake drops its own run path when it installs a program. Spelled differently, this one stays.
+    INTERFACE_LINK_LIBRARIES "-Wl,-rpath,\"${_partitur_prefix}/lib/.\"")
 
   add_library(partitur::static STATIC IMPORTED)
   set_target_properties(partitur::static PROPERTIES

@@ -14,7 +14,7 @@ use super::options::{self, Options};
 use super::{REVISION, answer, version};
 
 const USAGE: &str = "\
-Compiles and links with instrumentation
+Compile and link with instrumentation
 
 Usage: partitur cc [OPTIONS] COMPILER [ARGUMENTS]...
        scorep [OPTIONS] COMPILER [ARGUMENTS]...
@@ -24,7 +24,7 @@ Options:
   --dry-run            Show it, and do not run it
   --version            Print the level of Score-P's interface, and partitur's version";
 
-/// Compiles and links with instrumentation
+/// Compile and link with instrumentation
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {

@@ -121,14 +121,14 @@ impl Options {
             .unzip();
         (!things.is_empty()).then(|| {
             format!(
-                "partitur: not supported, so not recorded: {}. Only marked regions are{}. \
+                "partitur: only marked regions are recorded{}. Not supported: {}. \
                  To drop this note: {}",
-                things.join(", "),
                 if self.user {
                     ""
                 } else {
                     ", and only with --user"
                 },
+                things.join(", "),
                 options.join(" ")
             )
         })

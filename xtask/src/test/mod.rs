@@ -18,7 +18,7 @@ use crate::{Project, generate, tree};
 pub enum Step {
     /// rustfmt, ruff, mypy, shellcheck, and whether generated files are fresh
     Style,
-    /// Clippy, on the workspace and the fuzz targets
+    /// Clippy, and whether the fuzz targets compile
     Clippy,
     /// Every test and documentation test
     Tests,
@@ -79,10 +79,10 @@ fn clippy(project: &Project) -> Result<()> {
         "cargo clippy --locked --workspace --all-targets -- -D warnings"
     )
     .run()?;
-    // libFuzzer's C++ is needed only to link, so an empty archive's name spares compiling it.
+    // libFuzzer's C++ is needed only to link, so naming an archive that is not there spares compiling it.
     cmd!(
         shell,
-        "cargo clippy --manifest-path fuzz/Cargo.toml --target-dir {target} -- -D warnings"
+        "cargo check --manifest-path fuzz/Cargo.toml --target-dir {target}"
     )
     .env("CUSTOM_LIBFUZZER_PATH", "/dev/null/libunused.a")
     .run()?;

@@ -22,6 +22,8 @@
 mod catalog;
 mod counter;
 mod cpu_clock;
+#[allow(unsafe_code)]
+mod list;
 mod metric;
 #[allow(unsafe_code)]
 mod os;
@@ -34,6 +36,7 @@ mod request;
 mod rusage;
 mod sampler;
 mod set;
+mod source;
 mod thread;
 
 pub use catalog::{Entry, Family, catalog};
@@ -43,5 +46,6 @@ pub use plugin::{Clock, CounterId, MetricPlugin, Phase, PluginError};
 pub use refusal::{Reason, Refusal};
 pub use request::{Request, split_list};
 pub use sampler::{Duty, Sample, Sampler};
-pub use set::{Access, MAX_COUNTERS, Mask};
+pub use set::{MAX_COUNTERS, Mask};
+pub use source::Access;
 pub use thread::ThreadCounters;

@@ -101,13 +101,21 @@ impl Plan {
     }
 
     /// Tells the plugins that a phase begins. `duty` is that of the process's first thread.
+    /// From [`Phase::End`] on, threads no longer call them, and their counters keep their values.
     pub fn synchronize(&self, phase: Phase, duty: Duty) {
         for (plugin, scope) in &self.plugins {
-            plugin.call(|plugin| plugin.synchronize(phase, duty.covers(*scope)));
+            if phase == Phase::Begin || plugin.stop() {
+                plugin.call(|plugin| plugin.synchronize(phase, duty.covers(*scope)));
+            }
         }
     }
 
-    /// Ends the plugins. Their counters are lost from here on.
+    /// Whether any plugin has started.
+    pub fn has_plugins(&self) -> bool {
+        !self.plugins.is_empty()
+    }
+
+    /// Makes the last call to each plugin.
     pub fn finalize(&self) {
         for (plugin, _) in &self.plugins {
             plugin.finalize();

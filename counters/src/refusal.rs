@@ -16,7 +16,7 @@ pub struct Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.name.escape_debug();
-        write!(f, "The counter '{name}' is left out: {}.", self.reason)
+        write!(f, "the counter '{name}' is left out: {}", self.reason)
     }
 }
 

@@ -159,9 +159,7 @@ impl Sampler {
     /// The metrics whose values are scaled, because they had to share a register.
     pub fn estimated(&self) -> impl Iterator<Item = usize> {
         self.entries.iter().filter_map(|entry| match entry.source {
-            Source::BuiltIn { set, slot, .. }
-                if self.sets.get(set)?.estimated() >> slot & 1 != 0 =>
-            {
+            Source::BuiltIn { set, slot, .. } if self.sets.get(set)?.estimated >> slot & 1 != 0 => {
                 Some(entry.metric)
             }
             _ => None,
@@ -174,8 +172,8 @@ impl Sampler {
         is_wanted: impl Fn(Timing, u64) -> bool,
         mut record: impl FnMut(Sample),
     ) {
-        let wants_built_in = is_wanted(Timing::Synchronous, 0);
-        for set in self.sets.iter_mut().filter(|_| wants_built_in) {
+        let is_event = is_wanted(Timing::Synchronous, 0);
+        for set in self.sets.iter_mut().filter(|_| is_event) {
             set.read();
         }
         for Entry {
@@ -192,19 +190,16 @@ impl Sampler {
                 })
             };
             let outcome = match source {
-                Source::BuiltIn { set, slot, scale } if wants_built_in => {
-                    let set = self.sets.get(*set).filter(|set| set.lost >> *slot & 1 == 0);
-                    set.and_then(|set| {
-                        Some((set.values().get(*slot)?, set.blind >> *slot & 1 != 0))
-                    })
-                    .map(|(&count, is_blind)| {
-                        if !is_blind {
-                            record(
-                                now,
-                                scale.map_or(count, |scale| (count as f64 * scale).to_bits()),
-                            );
-                        }
-                    })
+                Source::BuiltIn { set, slot, scale } if is_event => {
+                    let (set, bit) = (&self.sets[*set], 1 << *slot);
+                    if (set.lost | set.blind) & bit == 0 {
+                        let count = set.values()[*slot];
+                        record(
+                            now,
+                            scale.map_or(count, |scale| (count as f64 * scale).to_bits()),
+                        );
+                    }
+                    (set.lost & bit == 0).then_some(())
                 }
                 Source::Plugin {
                     counter,
@@ -213,10 +208,8 @@ impl Sampler {
                 } if is_wanted(*timing, *due) => {
                     *due = now.saturating_add(*interval);
                     match timing {
-                        Timing::Synchronous => counter
-                            .optional_value()
-                            .map(|value| value.into_iter().for_each(|value| record(now, value))),
-                        _ => counter.take_values(record),
+                        Timing::Synchronous => counter.optional_value(|value| record(now, value)),
+                        _ => counter.take_values(!is_event, record),
                     }
                 }
                 _ => continue,

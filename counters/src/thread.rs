@@ -32,6 +32,11 @@ impl ThreadCounters {
         self.set.read()
     }
 
+    /// Reads just the built-in counters, so that work which follows can be discounted.
+    pub fn hold(&mut self) {
+        self.set.hold();
+    }
+
     /// The values of the last [`read`](Self::read).
     #[inline]
     pub fn values(&self) -> &[u64] {
@@ -61,7 +66,7 @@ impl ThreadCounters {
     /// The counters whose values are scaled, because they had to share a register.
     #[inline]
     pub fn estimated(&self) -> Mask {
-        self.set.estimated()
+        self.set.estimated
     }
 
     /// The [estimated](Self::estimated) counters that have had no turn yet: their zero is no count.

@@ -6,6 +6,7 @@ use super::descriptor::Descriptor;
 use super::estimate::{Estimator, Reading};
 use super::event::Event;
 use crate::MAX_COUNTERS;
+use crate::list::List;
 use crate::os::{self, Errno, Generation, Target};
 
 struct Member {
@@ -26,8 +27,7 @@ pub(crate) struct Members {
 
 /// Usually one group. More are needed when the PMU cannot hold all events at once.
 pub(crate) struct Groups {
-    members: [Option<Member>; MAX_COUNTERS],
-    len: usize,
+    members: List<Member>,
     last_leader: usize,
     target: Target,
     /// Whether new events join the last group, if the kernel lets them.
@@ -37,10 +37,8 @@ pub(crate) struct Groups {
 
 impl Groups {
     pub fn new(target: Target, sharing: bool) -> Self {
-        let members = [const { None }; MAX_COUNTERS];
         Self {
-            members,
-            len: 0,
+            members: List::new(),
             last_leader: 0,
             target,
             sharing,
@@ -49,12 +47,12 @@ impl Groups {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.members.is_empty()
     }
 
     pub fn add(&mut self, event: &Event) -> Result<Members, Errno> {
-        let first = self.len as u8;
-        if self.len + event.cpus.len().max(1) > MAX_COUNTERS {
+        let first = self.members.len() as u8;
+        if self.members.len() + event.cpus.len().max(1) > MAX_COUNTERS {
             return Err(libc::ENOBUFS);
         }
         if event.cpus.is_empty() {
@@ -65,7 +63,7 @@ impl Groups {
         }
         Ok(Members {
             first,
-            end: self.len as u8,
+            end: self.members.len() as u8,
         })
     }
 
@@ -87,32 +85,25 @@ impl Groups {
             result => result,
         };
 
-        let leader = self.members[self.last_leader]
-            .as_ref()
-            .filter(|_| self.sharing);
-        let descriptor = match leader.map(|leader| open(Some(&leader.descriptor))) {
-            Some(Ok(descriptor)) => descriptor,
-            _ => {
-                let descriptor = open(None)?;
-                self.last_leader = self.len;
-                descriptor
-            }
+        let leader = self.members.get(self.last_leader).filter(|_| self.sharing);
+        let (descriptor, leader) = match leader.map(|leader| open(Some(&leader.descriptor))) {
+            Some(Ok(descriptor)) => (descriptor, self.last_leader),
+            _ => (open(None)?, self.members.len()),
         };
-        self.members[self.len] = Some(Member {
+        let member = Member {
             descriptor,
             group_size: 0,
             estimator: Estimator::default(),
             value: Some(0),
-        });
-        self.len += 1;
-        if let Some(leader) = &mut self.members[self.last_leader] {
-            leader.group_size += 1;
-        }
+        };
+        self.members.push(member).ok_or(libc::ENOMEM)?;
+        self.members[leader].group_size += 1;
+        self.last_leader = leader;
         Ok(())
     }
 
     pub fn start(&mut self) {
-        for member in self.members.iter_mut().flatten() {
+        for member in self.members.iter_mut() {
             if member.group_size > 0 && !member.descriptor.enable() {
                 member.value = None;
             }
@@ -124,15 +115,14 @@ impl Groups {
     pub fn is_stuck(&self) -> bool {
         self.members
             .iter()
-            .flatten()
             .any(|member| member.group_size > 1 && member.estimator.is_blind())
     }
 
     pub fn read(&mut self) {
         // The number of members, the two times, then the counts.
         let mut words = [0; 3 + MAX_COUNTERS];
-        let mut rest = self.members.get_mut(..self.len).unwrap_or_default();
-        while let Some(Some(leader)) = rest.first() {
+        let mut rest = &mut *self.members;
+        while let Some(leader) = rest.first() {
             let size = leader.group_size.max(1);
             let words = words.get_mut(..3 + size).unwrap_or_default();
             // A forked child would read its parent's counts.
@@ -144,7 +134,7 @@ impl Groups {
             else {
                 return;
             };
-            for (member, &mut count) in group.iter_mut().flatten().zip(counts) {
+            for (member, &mut count) in group.iter_mut().zip(counts) {
                 let reading = Reading {
                     count,
                     enabled: *enabled,
@@ -160,7 +150,6 @@ impl Groups {
         self.members
             .get(members.first.into()..members.end.into())
             .into_iter()
-            .flatten()
             .flatten()
     }
 

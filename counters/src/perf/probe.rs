@@ -51,5 +51,5 @@ fn try_out(event: &Event, target: Target) -> Result<(Access, bool), Errno> {
     for round in 0..1000 {
         black_box(round);
     }
-    Ok((access, set.read()[0] != 0 || set.estimated() != 0))
+    Ok((access, set.read()[0] != 0 || set.estimated != 0))
 }

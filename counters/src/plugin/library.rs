@@ -282,8 +282,12 @@ impl MetricPlugin for Library {
     fn synchronize(&self, phase: Phase, is_responsible: bool) {
         // Version 0 of the interface had reserved space here.
         if let Some(synchronize) = self.info.synchronize.filter(|_| self.info.version > 0) {
-            // SAFETY: the plugin is initialised, and `Phase` is in the header's order.
-            unsafe { synchronize(is_responsible, phase as u32) };
+            let mode = match phase {
+                Phase::Begin => 0,
+                Phase::End => 2,
+            };
+            // SAFETY: the plugin is initialised.
+            unsafe { synchronize(is_responsible, mode) };
         }
     }
 

@@ -1,16 +1,13 @@
 //! Metrics that come from other people's code: a Rust type, or a library for Score-P.
 
+mod guard;
 #[allow(unsafe_code)]
 mod library;
 
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
+pub(crate) use guard::{Guarded, PluginCounter, PluginMetric};
 pub(crate) use library::Library;
 
-use crate::os::{self, Generation};
-use crate::{Metric, Scope, Timing, Value, ValueType};
+use crate::{Metric, Scope, Timing, Value};
 
 /// The measurement's clock, in its own ticks.
 pub type Clock = extern "C" fn() -> u64;
@@ -26,8 +23,6 @@ pub type PluginError = Box<dyn std::error::Error + Send + Sync>;
 pub enum Phase {
     /// The measurement begins.
     Begin,
-    /// The processes of a parallel job have found each other.
-    BeginParallel,
     /// The measurement ends.
     End,
 }
@@ -108,88 +103,4 @@ pub trait MetricPlugin: Send + Sync {
 
     /// The last call.
     fn finalize(&self) {}
-}
-
-/// A plugin behind a guard that keeps its panics and its `errno` from the program.
-pub(crate) struct Guarded {
-    plugin: Arc<dyn MetricPlugin>,
-    is_closed: AtomicBool,
-    /// A forked child has the plugin's locks but not its threads, so it never calls it.
-    generation: Generation,
-}
-
-impl Guarded {
-    pub fn new(plugin: Arc<dyn MetricPlugin>) -> Self {
-        Self {
-            plugin,
-            is_closed: AtomicBool::new(false),
-            generation: Generation::current(),
-        }
-    }
-
-    /// `None` if the plugin cannot be called any more.
-    pub fn call<T>(&self, call: impl FnOnce(&dyn MetricPlugin) -> T) -> Option<T> {
-        if self.is_closed.load(Relaxed) || !self.generation.is_current() {
-            return None;
-        }
-        let outcome =
-            os::keeping_errno(|| panic::catch_unwind(AssertUnwindSafe(|| call(&*self.plugin))));
-        outcome
-            .inspect_err(|_| self.is_closed.store(true, Relaxed))
-            .ok()
-    }
-
-    pub fn finalize(&self) {
-        self.call(|plugin| {
-            self.is_closed.store(true, Relaxed);
-            plugin.finalize();
-        });
-    }
-}
-
-/// One metric of a plugin.
-#[derive(Clone)]
-pub(crate) struct PluginMetric {
-    pub plugin: Arc<Guarded>,
-    pub index: usize,
-    pub value_type: ValueType,
-    pub interval: u64,
-}
-
-impl PluginMetric {
-    pub fn add_counter(&self) -> Option<PluginCounter> {
-        let id = self
-            .plugin
-            .call(|plugin| plugin.add_counter(self.index))??;
-        Some(PluginCounter {
-            plugin: Arc::clone(&self.plugin),
-            id,
-            value_type: self.value_type,
-        })
-    }
-}
-
-/// One metric of a plugin on one thread.
-pub(crate) struct PluginCounter {
-    plugin: Arc<Guarded>,
-    id: CounterId,
-    value_type: ValueType,
-}
-
-impl PluginCounter {
-    /// The outer `None` is a failure, the inner one no news.
-    pub fn optional_value(&self) -> Option<Option<u64>> {
-        self.plugin
-            .call(|plugin| Some(plugin.current_value(self.id)?.to_bits(self.value_type)))
-    }
-
-    pub fn current_value(&self) -> Option<u64> {
-        self.optional_value()?
-    }
-
-    pub fn take_values(&self, mut record: impl FnMut(u64, u64)) -> Option<()> {
-        let mut convert = |time, value: Value| record(time, value.to_bits(self.value_type));
-        self.plugin
-            .call(|plugin| plugin.take_values(self.id, &mut convert))
-    }
 }

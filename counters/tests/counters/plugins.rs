@@ -76,8 +76,7 @@ fn a_strict_library_describes_its_metrics_and_is_read_at_every_event() {
         counters.discount_all();
         assert_eq!(counters.read()[..2], [2, 1.0_f64.to_bits()]);
         plan.finalize();
-        counters.read();
-        assert_eq!(counters.lost(), 0b111);
+        assert_eq!((counters.read()[0], counters.lost()), (2, 0b100));
     });
 }
 

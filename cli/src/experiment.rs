@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail};
+use partitur_analysis::replay::Replayed;
+use partitur_cube::Reader;
+use partitur_otf2::Archive;
 
 const PROFILE: &str = "profile.cubex";
 const TRACE: &str = "traces.otf2";
@@ -36,6 +39,16 @@ pub enum Trace {
     Otf2(PathBuf),
     /// The master file of an OTF 1 trace.
     Otf(PathBuf),
+}
+
+impl Trace {
+    /// Opens it for reading.
+    pub fn open(&self) -> Result<Archive> {
+        match self {
+            Self::Otf2(anchor) => Ok(Archive::open(anchor)?),
+            Self::Otf(master) => bail!("{}: OTF 1 traces are not supported", master.display()),
+        }
+    }
 }
 
 /// What one measurement left behind: at least a profile, a trace or a spool.
@@ -94,6 +107,16 @@ impl Experiment {
             .ok()
             .filter(|rest| *rest != Path::new(""));
         Self::in_directory(plain.unwrap_or(&path))
+    }
+
+    /// The recorded profile, or else one computed from the trace; and whether that is whole.
+    /// If it is not, its warnings say why.
+    pub fn read_profile(&self) -> Result<(Reader, bool)> {
+        if let Some(profile) = &self.profile {
+            return Ok((Reader::open(profile)?, true));
+        }
+        let replayed = Replayed::of(&self.require_trace()?.open()?)?;
+        Ok((replayed.to_reader()?, replayed.damage.is_empty()))
     }
 
     /// The trace, or an error that says how to get one.

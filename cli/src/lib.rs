@@ -12,6 +12,7 @@ pub mod terminal;
 
 mod build_tools;
 mod counters;
+mod export;
 mod report;
 mod settings;
 
@@ -32,6 +33,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Args),
+    Export(export::Args),
     Cc(build_tools::cc::Args),
     Settings(settings::Args),
     Counters(counters::Args),
@@ -41,6 +43,7 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Report(args) => report::run(args),
+            Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),
             Self::Settings(args) => settings::run(args),
             Self::Counters(args) => counters::run(args),

@@ -9,6 +9,15 @@ pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
 }
 
+/// The columns that output may fill: `COLUMNS`, or else the terminal's. A pipe has no limit.
+pub fn width() -> Option<usize> {
+    let set = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok());
+    let real = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    set.filter(|&columns| columns > 0).or_else(real)
+}
+
 /// Users' text as one line that cannot move the cursor, set colours or reorder its neighbours.
 ///
 /// ```

@@ -87,6 +87,11 @@ impl ValueType {
         }
     }
 
+    /// Whether a value consists of several numbers.
+    pub fn is_compound(self) -> bool {
+        self.size() > 8 || matches!(self, Self::Doubles(_))
+    }
+
     /// The bytes that one value takes.
     pub fn size(self) -> usize {
         match self {

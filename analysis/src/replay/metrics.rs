@@ -1,0 +1,260 @@
+//! Counters, user metrics and the bytes that were moved.
+
+use std::collections::HashSet;
+
+use foldhash::HashMap;
+use partitur_cube::{Metric, MetricKind, ValueType};
+use partitur_otf2::{
+    Base, Definitions, Event, IoHandleId, IoOperationMode, MetricId, MetricMode, MetricOccurrence,
+    MetricType, Type, def,
+};
+
+use super::merge::Path;
+use super::text;
+use super::tree::Cell;
+
+/// The first slots. They become metrics only if any bytes were moved that way.
+const TRAFFIC: [&str; 6] = [
+    "bytes_sent",
+    "bytes_received",
+    "bytes_put",
+    "bytes_get",
+    "io_bytes_read",
+    "io_bytes_written",
+];
+const SENT: usize = 0;
+const RECEIVED: usize = 1;
+const PUT: usize = 2;
+const GOT: usize = 3;
+const READ: usize = 4;
+const WRITTEN: usize = 5;
+
+/// The metrics that a profile can have; a *slot* is an index among them.
+pub(super) struct Metrics {
+    slots: Vec<Metric>,
+    /// What becomes of each value in a Metric event.
+    classes: HashMap<MetricId, Vec<Option<(usize, Reading)>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    /// A counter's level; the rise since the last reading belongs to the innermost region.
+    Level,
+    /// That rise itself.
+    Rise,
+    /// An amount that the program reports.
+    Amount,
+}
+
+impl Metrics {
+    pub fn of(trace: &Definitions) -> Self {
+        let traffic = |name| Metric::new(name, MetricKind::Exclusive, ValueType::Uint64, "bytes");
+        let mut slots = Vec::from(TRAFFIC.map(traffic));
+        let mut slot_of = HashMap::default();
+        let mut classes = HashMap::default();
+        let instances = trace
+            .all::<def::MetricInstance>()
+            .map(|instance| instance.id);
+        let mut ids: Vec<_> = trace
+            .all::<def::MetricClass>()
+            .map(|class| class.id)
+            .chain(instances)
+            .collect();
+        let class_of = |id| trace.metric_class(id);
+        // Counters come first.
+        ids.sort_by_key(|&id| class_of(id).map(|class| class.occurrence.0));
+        for (id, class) in ids.into_iter().filter_map(|id| Some((id, class_of(id)?))) {
+            let members = class.members.iter().map(|&member| {
+                let member = trace.metric_member(member)?;
+                let reading = reading(member, class.occurrence)?;
+                let slot = *slot_of.entry(member.id).or_insert_with(|| {
+                    slots.push(metric(trace, member, reading));
+                    slots.len() - 1
+                });
+                Some((slot, reading))
+            });
+            classes.insert(id, members.collect());
+        }
+        Self { slots, classes }
+    }
+
+    /// Defines all of a profile's metrics, and returns the slots of those after the first four.
+    pub fn define(&self, paths: &[Path], metrics: &mut Vec<Metric>) -> Vec<usize> {
+        let cells = paths.iter().flatten();
+        let used: HashSet<_> = cells
+            .flat_map(|(_, cell)| cell.metrics.keys().copied())
+            .collect();
+        // A counter that no thread read is absent, not zero.
+        let is_kept = |slot: &usize| {
+            used.contains(slot) || *slot >= TRAFFIC.len() && !self.is_inclusive(*slot)
+        };
+        let slots = (TRAFFIC.len()..self.slots.len()).chain(0..TRAFFIC.len());
+        let slots: Vec<_> = slots.filter(is_kept).collect();
+
+        *metrics = vec![
+            Metric::visits(),
+            Metric::time(),
+            Metric::min_time(),
+            Metric::max_time(),
+        ];
+        let mut names: HashSet<_> = metrics.iter().map(|metric| metric.name.clone()).collect();
+        for &slot in &slots {
+            let mut metric = self.slots[slot].clone();
+            // Readers find a metric by its name, so a user's "time" must not hide the real one.
+            if !names.insert(metric.name.clone()) {
+                metric.name = format!("{} ({})", metric.name, metrics.len());
+                metric.display_name.clone_from(&metric.name);
+            }
+            metrics.push(metric);
+        }
+        slots
+    }
+
+    pub fn is_inclusive(&self, slot: usize) -> bool {
+        self.slots[slot].kind == MetricKind::Inclusive
+    }
+
+    pub fn add(&self, cell: &mut Cell, slot: usize, bits: u64) {
+        let sum = cell.metrics.entry(slot).or_default();
+        *sum = match self.slots[slot].value_type {
+            ValueType::Double => (f64::from_bits(*sum) + f64::from_bits(bits)).to_bits(),
+            _ => sum.wrapping_add(bits),
+        };
+    }
+
+    fn difference(&self, slot: usize, new: u64, old: u64) -> u64 {
+        match self.slots[slot].value_type {
+            ValueType::Double => (f64::from_bits(new) - f64::from_bits(old)).to_bits(),
+            ValueType::Int64 => new.wrapping_sub(old),
+            // A scaled estimate can step back.
+            _ => new.saturating_sub(old),
+        }
+    }
+}
+
+/// `None` for samples, which belong to no call path.
+fn reading(member: &def::MetricMember, occurrence: MetricOccurrence) -> Option<Reading> {
+    match (occurrence, member.mode) {
+        (MetricOccurrence::ASYNCHRONOUS, MetricMode::ACCUMULATED_START) => None,
+        (MetricOccurrence::ASYNCHRONOUS, _) => {
+            (member.kind == MetricType::USER).then_some(Reading::Amount)
+        }
+        (_, MetricMode::ACCUMULATED_LAST | MetricMode::RELATIVE_LAST) => Some(Reading::Rise),
+        (_, MetricMode::ABSOLUTE_POINT) if member.kind == MetricType::USER => Some(Reading::Amount),
+        _ => Some(Reading::Level),
+    }
+}
+
+fn metric(trace: &Definitions, member: &def::MetricMember, reading: Reading) -> Metric {
+    let kind = if reading == Reading::Amount {
+        MetricKind::Exclusive
+    } else {
+        MetricKind::Inclusive
+    };
+    let value_type = match member.value_type {
+        Type::DOUBLE => ValueType::Double,
+        Type::INT64 => ValueType::Int64,
+        _ => ValueType::Uint64,
+    };
+    let base = if member.base == Base::BINARY { 2 } else { 10 };
+    let unit = match (member.exponent, text(trace, member.unit)) {
+        (0, unit) => unit.to_owned(),
+        (exponent, unit) => format!("{base}^{exponent} {unit}"),
+    };
+    let description = text(trace, member.description).to_owned();
+    Metric {
+        description,
+        ..Metric::new(text(trace, member.name), kind, value_type, &unit)
+    }
+}
+
+/// What one location must remember between events.
+#[derive(Default)]
+pub(super) struct Meter {
+    levels: HashMap<usize, u64>,
+    /// The slot of each I/O operation under way.
+    transfers: HashMap<(IoHandleId, u64), usize>,
+}
+
+impl Meter {
+    /// Adds what `event` measures to `cell`. Counters count only where time does.
+    pub fn apply(&mut self, metrics: &Metrics, event: &Event, cell: &mut Cell, is_timed: bool) {
+        let Event::Metric { metric, values } = *event else {
+            let moved = self
+                .traffic(event)
+                .into_iter()
+                .filter(|&(_, bytes)| bytes != 0 && bytes != u64::MAX);
+            return moved.for_each(|(slot, bytes)| metrics.add(cell, slot, bytes));
+        };
+        for (member, value) in metrics
+            .classes
+            .get(&metric)
+            .into_iter()
+            .flatten()
+            .zip(values)
+        {
+            let Some((slot, reading)) = *member else {
+                continue;
+            };
+            let bits = match reading {
+                Reading::Level => {
+                    let old = self.levels.insert(slot, value.bits).unwrap_or(value.bits);
+                    metrics.difference(slot, value.bits, old)
+                }
+                Reading::Rise | Reading::Amount => value.bits,
+            };
+            if is_timed || reading == Reading::Amount {
+                metrics.add(cell, slot, bits);
+            }
+        }
+    }
+
+    /// Up to two pairs of slot and bytes.
+    fn traffic(&mut self, event: &Event) -> [(usize, u64); 2] {
+        const NONE: (usize, u64) = (0, 0);
+        match *event {
+            Event::MpiSend { bytes, .. } | Event::MpiIsend { bytes, .. } => [(SENT, bytes), NONE],
+            Event::MpiRecv { bytes, .. }
+            | Event::MpiIrecv { bytes, .. }
+            | Event::MpiMrecv { bytes, .. }
+            | Event::MpiImrecv { bytes, .. } => [(RECEIVED, bytes), NONE],
+            Event::MpiCollectiveEnd { sent, received, .. }
+            | Event::NonBlockingCollectiveComplete { sent, received, .. } => {
+                [(SENT, sent), (RECEIVED, received)]
+            }
+            Event::RmaPut { bytes, .. } => [(PUT, bytes), NONE],
+            Event::RmaGet { bytes, .. } => [(GOT, bytes), NONE],
+            Event::RmaAtomic { sent, received, .. }
+            | Event::RmaCollectiveEnd { sent, received, .. } => [(PUT, sent), (GOT, received)],
+            Event::IoOperationBegin {
+                handle,
+                mode,
+                matching,
+                ..
+            } if mode != IoOperationMode::FLUSH => {
+                let slot = if mode == IoOperationMode::READ {
+                    READ
+                } else {
+                    WRITTEN
+                };
+                self.transfers.insert((handle, matching), slot);
+                [NONE; 2]
+            }
+            Event::IoOperationComplete {
+                handle,
+                bytes,
+                matching,
+            } => [
+                self.transfers
+                    .remove(&(handle, matching))
+                    .map_or(NONE, |slot| (slot, bytes)),
+                NONE,
+            ],
+            Event::IoOperationCancelled { handle, matching } => {
+                self.transfers.remove(&(handle, matching));
+                [NONE; 2]
+            }
+            _ => [NONE; 2],
+        }
+    }
+}

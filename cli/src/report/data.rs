@@ -1,0 +1,207 @@
+//! The report for programs: JSON and CSV.
+
+use std::io::{self, IsTerminal, Result, Write};
+
+use partitur_analysis::summary::Amount;
+use partitur_cube::ParameterValue;
+use serde_json::{Map, Value, json};
+
+use super::{Report, Row};
+use crate::terminal::safe;
+
+/// The fields that both formats have, in the order of [`fields`].
+#[rustfmt::skip]
+const FIELDS: [&str; 12] = [
+    "region", "file", "line", "visits", "self_seconds", "total_seconds", "share",
+    "mean_seconds", "min_seconds", "max_seconds", "threads", "slowest_thread_seconds",
+];
+
+/// Those that a tree has besides. A tree is a list, so that any parser copes with any depth.
+const TREE_FIELDS: [&str; 3] = ["id", "parent", "depth"];
+
+fn fields(report: &Report, row: &Row) -> impl Iterator<Item = Value> {
+    let times = &row.costs.times;
+    let timed = |seconds: Option<f64>| Value::from(report.summary.run.seconds.and(seconds));
+    let place = [row.id.into(), row.parent.into(), row.depth.into()];
+    let costs: [Value; FIELDS.len()] = [
+        row.region.name.as_str().into(),
+        row.region.file.as_str().into(),
+        row.region.first_line.filter(|&line| line > 0).into(),
+        times.visits.into(),
+        timed(Some(times.own)),
+        timed(Some(times.total)),
+        timed(report.share(row)),
+        timed(times.mean()),
+        timed(times.min),
+        timed(times.max),
+        times.threads.into(),
+        timed(Some(times.slowest)),
+    ];
+    report
+        .tree
+        .then_some(place)
+        .into_iter()
+        .flatten()
+        .chain(costs)
+}
+
+fn field_names(report: &Report) -> impl Iterator<Item = String> {
+    report
+        .tree
+        .then_some(TREE_FIELDS)
+        .into_iter()
+        .flatten()
+        .chain(FIELDS)
+        .map(String::from)
+}
+
+/// The name and the self and total value of each metric.
+fn metrics<'a>(report: &'a Report, row: &'a Row) -> impl Iterator<Item = (&'a str, [Value; 2])> {
+    let columns = report.summary.metrics.iter().zip(&row.costs.metrics);
+    columns.map(|(metric, split)| (&*metric.name, [split.own, split.total].map(amount)))
+}
+
+fn ratios<'a>(report: &'a Report, row: &'a Row) -> impl Iterator<Item = (&'a str, [Value; 2])> {
+    let splits = &row.costs.metrics;
+    report
+        .summary
+        .ratios
+        .iter()
+        .map(|r| (r.name, [r.own(splits), r.total(splits)].map(Value::from)))
+}
+
+fn amount(amount: Amount) -> Value {
+    let exact = match amount {
+        Amount::Integer(count) => serde_json::Number::from_i128(count),
+        Amount::Real(_) => None,
+    };
+    exact.map_or_else(|| amount.to_f64().into(), Value::Number)
+}
+
+pub fn write_json(out: &mut impl Write, report: &Report, top: usize) -> Result<()> {
+    let (summary, run) = (report.summary, &report.summary.run);
+    let warnings = summary
+        .warnings
+        .iter()
+        .map(|w| json!({"kind": w.kind, "message": w.message, "count": w.count}));
+    let metrics = summary
+        .metrics
+        .iter()
+        .map(|m| json!({"name": m.name, "unit": m.unit, "estimated": m.estimated}));
+    let ratios = summary
+        .ratios
+        .iter()
+        .map(|r| json!({"name": r.name, "estimated": r.estimated}));
+    let head = [
+        ("warnings", warnings.collect()),
+        ("experiment", report.experiment.to_string_lossy().into()),
+        ("program", json!(run.program)),
+        ("creator", json!(run.creator)),
+        ("hosts", json!(run.hosts)),
+        ("processes", json!(run.processes)),
+        ("threads", json!(run.threads)),
+        ("seconds", json!(run.seconds)),
+        (
+            "thread_seconds",
+            json!(run.seconds.and(Some(run.thread_seconds))),
+        ),
+        ("metrics", metrics.collect()),
+        ("ratios", ratios.collect()),
+    ];
+    // One row to a line, and only one in memory.
+    writeln!(out, "{{")?;
+    for (key, value) in head {
+        writeln!(out, "  \"{key}\": {value},")?;
+    }
+    write!(
+        out,
+        "  \"{}\": [",
+        if report.tree { "call_paths" } else { "regions" }
+    )?;
+    for (index, row) in report.heaviest(top).into_iter().enumerate() {
+        write!(out, "{}\n    ", if index == 0 { "" } else { "," })?;
+        serde_json::to_writer(&mut *out, &json_row(report, row))?;
+    }
+    writeln!(out, "\n  ]\n}}")
+}
+
+fn json_row(report: &Report, row: &Row) -> Map<String, Value> {
+    let mut object: Map<_, _> = field_names(report).zip(fields(report, row)).collect();
+    if report.tree {
+        let parameters = row.parameters.iter().map(|parameter| {
+            let value = match &parameter.value {
+                ParameterValue::Integer(value) => amount(Amount::Integer(*value)),
+                ParameterValue::Float(value) => json!(value),
+                ParameterValue::String(value) => json!(value),
+            };
+            json!({"name": parameter.name, "value": value})
+        });
+        object.insert("parameters".into(), parameters.collect());
+    }
+    let split = |(name, [own, total]): (&str, [Value; 2])| {
+        (name.to_owned(), json!({"self": own, "total": total}))
+    };
+    object.insert("metrics".into(), metrics(report, row).map(split).collect());
+    object.insert("ratios".into(), ratios(report, row).map(split).collect());
+    object
+}
+
+pub fn write_csv(out: &mut impl Write, report: &Report, top: usize) -> Result<()> {
+    let summary = report.summary;
+    let metric_names = summary
+        .metrics
+        .iter()
+        .map(|metric| (&*metric.name, metric.estimated));
+    let ratio_names = summary
+        .ratios
+        .iter()
+        .map(|ratio| (ratio.name, ratio.estimated));
+    let splits = metric_names
+        .chain(ratio_names)
+        .flat_map(|(name, estimated)| {
+            ["self", "total"].map(|part| {
+                format!(
+                    "{part}:{name}{}",
+                    if estimated { " (estimated)" } else { "" }
+                )
+            })
+        });
+    let header = field_names(report)
+        .chain(report.tree.then(|| "parameters".into()))
+        .chain(splits);
+
+    let on_terminal = io::stdout().is_terminal();
+    let mut csv = csv::Writer::from_writer(out);
+    let mut write = |values: &mut dyn Iterator<Item = Value>| {
+        // The csv crate's own conversion would hide that a pipe was closed.
+        csv.write_record(values.map(|value| cell(value, on_terminal)))
+            .map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            })
+    };
+    write(&mut header.map(Value::from))?;
+    for row in report.heaviest(top) {
+        let parameters = report.tree.then(|| row.parameter_list().into());
+        let splits = metrics(report, row)
+            .chain(ratios(report, row))
+            .flat_map(|(_, split)| split);
+        write(&mut fields(report, row).chain(parameters).chain(splits))?;
+    }
+    csv.flush()
+}
+
+fn cell(value: Value, on_terminal: bool) -> String {
+    let text = match value {
+        Value::Null => return String::new(),
+        Value::String(text) if on_terminal => safe(&text).into_owned(),
+        Value::String(text) => text,
+        number => return number.to_string(),
+    };
+    // A spreadsheet would run such text as a formula.
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text
+    }
+}

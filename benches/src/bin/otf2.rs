@@ -1,7 +1,7 @@
 //! `partitur-otf2` beside libotf2: CPU time per event, system time included.
 //!
 //! Both sides play one script of events, and read the same files, which libotf2 wrote. Checksums
-//! prove that they see the same events in the same order.
+//! prove that they see the same events in the same order. Arguments select the rows that hold them.
 
 use std::error::Error;
 use std::fs;
@@ -16,8 +16,8 @@ use partitur_otf2::{
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const EVENTS: u64 = 20_000_000;
-const RUNS: usize = 5;
+const EVENTS: u64 = 10_000_000;
+const RUNS: usize = 3;
 const STEPS: usize = 1 << 14;
 const REGIONS: u16 = 300;
 
@@ -43,12 +43,13 @@ struct Step {
 
 type Script = [Step; STEPS];
 
-/// Random nested calls. In the mix, a Metric precedes each Enter and Leave, as it does when
+/// Random nested calls that repeat after `period` events. In the mix,
+/// a Metric precedes each Enter and Leave, as it does when
 /// counters are on, and every innermost call holds an MPI event.
-fn script(is_mix: bool) -> Box<Script> {
+fn script(period: usize, is_mix: bool) -> Box<Script> {
     let mut random = fastrand::Rng::with_seed(1);
     let (mut steps, mut stack) = (Vec::new(), Vec::new());
-    while steps.len() < STEPS {
+    while steps.len() < period {
         let (kind, id) = match stack.pop_if(|_| random.bool()) {
             Some(id) => (Kind::Leave, id),
             None => {
@@ -94,7 +95,7 @@ fn script(is_mix: bool) -> Box<Script> {
             Step { kind, delay: 0, id },
         ]);
     }
-    Box::new(std::array::from_fn(|index| steps[index]))
+    Box::new(std::array::from_fn(|index| steps[index % period]))
 }
 
 fn write_location(writer: &mut EventWriter, script: &Script, events: u64) -> Result<()> {
@@ -307,6 +308,9 @@ impl Bench {
         (mode, locations): (&str, u64),
         ours: impl Fn(&Path) -> Result<u64>,
     ) -> Result<()> {
+        if !std::env::args().skip(1).all(|word| work.contains(&word)) {
+            return Ok(());
+        }
         let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
         for _ in 0..RUNS {
             if mode.starts_with("write") {
@@ -331,8 +335,8 @@ impl Bench {
         Ok(())
     }
 
-    fn workload(&self, name: &str, is_mix: bool) -> Result<()> {
-        let script = script(is_mix);
+    fn workload(&self, name: &str, period: usize, is_mix: bool) -> Result<()> {
+        let script = script(period, is_mix);
         let bytes = |step: &Step| [[step.kind as u8, step.delay], step.id.to_ne_bytes()].concat();
         fs::write(
             &self.script,
@@ -351,6 +355,7 @@ impl Bench {
             ("write-recycling", 1),
             ours,
         )?;
+        self.run_peer("write-recycling", 1)?;
         assert_eq!(
             read(&self.trace)?,
             written,
@@ -396,6 +401,7 @@ fn main() -> Result<()> {
         "{:<58}{:>9}{:>9}{:>7}{:>7}",
         "CPU ns per event", "partitur", "libotf2", "times", "target"
     );
-    bench.workload("Enter and Leave", false)?;
-    bench.workload("MPI and metrics", true)
+    bench.workload("Calls in a loop", 64, false)?;
+    bench.workload("Random calls", STEPS, false)?;
+    bench.workload("MPI and metrics", STEPS, true)
 }

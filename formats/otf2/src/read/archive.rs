@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::chunks::{Budget, Chunks, regular_file_len};
-use super::events::Stream;
+use super::stream::Stream;
 use super::{
     Definitions, EventReader, MergedEvents, MergedSnapshots, RecordReader, SnapshotReader,
 };

@@ -2,8 +2,8 @@
 
 use crate::records::{Context, Lists};
 use crate::translation::Translation;
-use crate::wire::{ATTRIBUTE_LIST, Get, Input, TIMESTAMP, get_list};
-use crate::{Attribute, AttributeId, Event, LocationId, Snapshot, Value};
+use crate::wire::{ATTRIBUTE_LIST, ENTER, Get, Input, TIMESTAMP, get_list};
+use crate::{Attribute, AttributeId, Event, LocationId, RegionId, Snapshot, Value};
 
 pub(super) const BAD_FIELDS: &str = "a record's fields are damaged";
 
@@ -28,6 +28,24 @@ impl<E> Record<'_, E> {
             .iter()
             .find(|attribute| attribute.id == id)
             .map(|attribute| attribute.value)
+    }
+}
+
+impl Record<'static> {
+    /// An Enter or a Leave, by its type number.
+    #[inline(always)]
+    pub(super) fn of_region(location: LocationId, time: u64, kind: u8, region: RegionId) -> Self {
+        let event = if kind == ENTER {
+            Event::Enter { region }
+        } else {
+            Event::Leave { region }
+        };
+        Self {
+            location,
+            time,
+            attributes: &[],
+            event,
+        }
     }
 }
 

@@ -1,74 +1,97 @@
 //! Reads several locations in the order of time.
 
+use std::collections::VecDeque;
+
 use super::Record;
-use super::events::Stream;
+use super::queue::Queue;
+use super::stream::Stream;
 use super::tournament::Tournament;
 use crate::wire::Framing;
 use crate::{Error, Result, Snapshot};
 
 /// Streams, and which of them is next.
+#[derive(Default)]
 struct Merge {
     streams: Vec<Stream>,
+    /// One for each stream, but none for a lone stream, which needs no merging.
+    queues: Vec<Queue>,
     order: Tournament,
-    /// Whether the winner has been read since the order was last updated.
+    /// Whether the winner's front entry has been read.
     is_stale: bool,
-    /// From opening or seeking, the last one first.
-    errors: Vec<Error>,
+    /// From opening or seeking.
+    errors: VecDeque<Error>,
+}
+
+/// Where the next record is.
+enum Next<'a> {
+    Queued(&'a mut Queue, &'a mut Stream),
+    Alone(&'a mut Stream),
+    End,
 }
 
 impl Merge {
     fn new(streams: impl Iterator<Item = Result<Stream>>, framing: Framing) -> Self {
-        let mut merge = Self {
-            streams: Vec::new(),
-            order: Tournament::new(&[]),
-            is_stale: false,
-            errors: Vec::new(),
-        };
+        let mut merge = Self::default();
         for stream in streams {
             match stream {
                 Ok(stream) => merge.streams.push(stream),
-                Err(error) => merge.errors.push(error),
+                Err(error) => merge.errors.push_back(error),
             }
         }
-        merge.errors.reverse();
-        merge.restart(framing, |_| Ok(()));
+        merge.restart(framing);
         merge
     }
 
-    /// Positions every stream and orders them anew.
-    fn restart(&mut self, framing: Framing, position: impl Fn(&mut Stream) -> Result<()>) {
-        self.errors.reverse();
-        let first_time = |stream: &mut Stream| {
-            position(stream)
-                .and_then(|()| stream.peek_time(framing))
-                .unwrap_or_else(|error| {
-                    self.errors.push(error);
-                    None
-                })
-        };
-        let times: Vec<_> = self.streams.iter_mut().map(first_time).collect();
-        self.errors.reverse();
-        (self.order, self.is_stale) = (Tournament::new(&times), false);
+    fn seek_time(&mut self, framing: Framing, time: u64) {
+        for stream in &mut self.streams {
+            self.errors.extend(stream.seek_time(framing, time).err());
+        }
+        self.restart(framing);
     }
 
-    /// The stream that holds the next record. The caller reads that one record.
+    /// Orders the streams from where they stand.
+    fn restart(&mut self, framing: Framing) {
+        self.queues.clear();
+        if self.streams.len() > 1 {
+            self.queues.resize_with(self.streams.len(), Queue::default);
+        }
+        let first_time = |(queue, stream): (&mut Queue, _)| {
+            queue.refill(stream, framing).unwrap_or_else(|error| {
+                self.errors.push_back(error);
+                None
+            })
+        };
+        let times = self
+            .queues
+            .iter_mut()
+            .zip(&mut self.streams)
+            .map(first_time)
+            .collect();
+        (self.order, self.is_stale) = (Tournament::new(times), false);
+    }
+
+    /// Moves on from the record that was last read. The caller reads the one that comes next.
     #[inline(always)]
-    fn next_stream(&mut self, framing: Framing) -> Result<Option<&mut Stream>> {
+    fn next(&mut self, framing: Framing) -> Result<Next<'_>> {
         if !self.is_stale {
-            if let Some(error) = self.errors.pop() {
+            if let Some(error) = self.errors.pop_front() {
                 return Err(error);
             }
             self.is_stale = true;
-        } else if let Some(stream) = self.streams.get_mut(self.order.winner()) {
-            // After an error the stream is at its end, and the next call moves on.
-            let time = stream.peek_time(framing)?;
+        } else if let Some(queue) = self.queues.get_mut(self.order.winner()) {
+            let time = match queue.advance() {
+                // After an error the stream is at its end, and the next call moves on.
+                None => queue.refill(&mut self.streams[self.order.winner()], framing)?,
+                time => time,
+            };
             self.order.replay(time);
         }
-        Ok(self.streams.get_mut(self.order.winner()))
-    }
-
-    fn seek_time(&mut self, framing: Framing, time: u64) {
-        self.restart(framing, |stream| stream.seek_time(framing, time));
+        let winner = self.order.winner();
+        Ok(match (self.queues.get_mut(winner), &mut self.streams[..]) {
+            (Some(queue), streams) => Next::Queued(queue, &mut streams[winner]),
+            (None, [only]) => Next::Alone(only),
+            (None, _) => Next::End,
+        })
     }
 }
 
@@ -90,9 +113,13 @@ impl MergedEvents {
     )]
     #[inline(always)]
     pub fn next(&mut self) -> Result<Option<Record<'_>>> {
-        match self.0.next_stream(Framing::Events)? {
-            Some(stream) => stream.next_event(),
-            None => Ok(None),
+        match self.0.next(Framing::Events)? {
+            Next::Queued(queue, stream) => match queue.region_event() {
+                Some(record) => Ok(Some(record)),
+                None => queue.read(stream, Stream::next_any_event),
+            },
+            Next::Alone(stream) => stream.next_event(),
+            Next::End => Ok(None),
         }
     }
 
@@ -138,9 +165,10 @@ impl MergedSnapshots {
     )]
     #[inline]
     pub fn next(&mut self) -> Result<Option<Record<'_, Snapshot<'_>>>> {
-        match self.0.next_stream(Framing::Snapshots)? {
-            Some(stream) => stream.next_snapshot(),
-            None => Ok(None),
+        match self.0.next(Framing::Snapshots)? {
+            Next::Queued(queue, stream) => queue.read(stream, Stream::next_snapshot),
+            Next::Alone(stream) => stream.next_snapshot(),
+            Next::End => Ok(None),
         }
     }
 

@@ -6,8 +6,10 @@ mod decoding;
 mod definitions;
 mod events;
 mod merge;
+mod queue;
 mod records;
 mod seek;
+mod stream;
 mod tournament;
 
 pub use archive::Archive;

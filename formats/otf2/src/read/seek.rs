@@ -1,6 +1,6 @@
 //! Finds an event by number or time: a binary search over the chunks, then a scan of one.
 
-use super::events::Stream;
+use super::stream::Stream;
 use crate::Result;
 use crate::wire::{ChunkHeader, Framing, Input, TIMESTAMP, TIMESTAMP_LEN};
 
@@ -40,6 +40,8 @@ impl Stream {
         let file = &self.chunks.file;
         let (mut early, mut late) = (0, file.len.div_ceil(file.chunk_size));
         let mut events_before = 0;
+        // Should the search fail, reading does not go on from the old position.
+        self.chunks.is_done = true;
         while early + 1 < late {
             let middle = early.midpoint(late);
             match self.chunk_start(middle)? {

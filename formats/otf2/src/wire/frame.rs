@@ -83,25 +83,26 @@ impl Frame {
         big_endian: bool,
     ) -> Result<Self, FrameError> {
         let rest = bytes.get(at..).unwrap_or_default();
+        let is_bare = |kind| framing == Framing::Events && lacks_length(kind);
         let (kind, head, len) = match *rest {
+            [TIMESTAMP, ..] if framing != Framing::Definitions => (TIMESTAMP, 1, 8),
+            // A compressed integer's count tells the record's end just as a length does.
+            [kind @ FIRST_RECORD..=u8::MAX, len @ 0..ESCAPE, ..] => {
+                let bare = u8::from(is_bare(kind));
+                (kind, usize::from(2 - bare), u64::from(len + bare))
+            }
             [END_OF_CHUNK, ..] => return Err(FrameError::EndOfChunk),
             [END_OF_FILE, ..] => return Err(FrameError::EndOfFile),
             [0..FIRST_RECORD, ..] => {
                 return Err(FrameError::Damaged("a record has a reserved type"));
             }
             [] | [_] => return Err(FrameError::Short(rest.len() as u64 + 1)),
-            [TIMESTAMP, ..] if framing != Framing::Definitions => (TIMESTAMP, 1, 8),
-            [kind, count, ..] if framing == Framing::Events && lacks_length(kind) => match count {
-                ..=8 => (kind, 1, 1 + u64::from(count)),
-                ESCAPE => (kind, 1, 1),
-                _ => return Err(FrameError::Damaged("an integer is too long")),
-            },
+            [kind, ESCAPE, ..] if is_bare(kind) => (kind, 1, 1),
             [kind, ESCAPE, ..] => (
                 kind,
                 10,
                 Input::new(rest, 2, rest.len(), big_endian).raw_u64(),
             ),
-            [kind, len, ..] => (kind, 2, u64::from(len)),
         };
         let total = len.saturating_add(head as u64);
         if total > rest.len() as u64 {

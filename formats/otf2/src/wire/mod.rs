@@ -36,8 +36,11 @@ pub(crate) const TIMESTAMP_LEN: usize = 9;
 /// of a record covers all of its fields.
 const FAILED: usize = usize::MAX / 4;
 
-/// Whether an event of this type is one compressed integer with no length before it.
+/// Whether an event of this type is one compressed integer with no length before it: types 12,
+/// 13, 16, 17, 20, 21, 24, 28, 29 and 30.
 #[inline(always)]
 pub(crate) const fn lacks_length(kind: u8) -> bool {
-    matches!(kind, 12 | 13 | 16 | 17 | 20 | 21 | 24 | 28 | 29 | 30)
+    const TYPES: u32 = 0b11 << 12 | 0b11 << 16 | 0b11 << 20 | 1 << 24 | 0b111 << 28;
+    // Mixed events make a branch here unpredictable.
+    (kind < 32) & (TYPES.wrapping_shr(kind as u32) & 1 == 1)
 }

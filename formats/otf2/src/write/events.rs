@@ -21,13 +21,17 @@ impl Stream {
         record: impl FnOnce(&mut Output<'_>),
     ) -> Result<(), usize> {
         let needs_timestamp = time != self.time || self.chunks.block.len == 0;
-        let appended = self.chunks.try_append(1, |output| {
-            if needs_timestamp {
-                put_timestamp(output, time);
-            }
-            put_attributes(output, attributes);
-            record(output);
-        });
+        let appended = self.chunks.try_append(
+            1,
+            #[inline(always)]
+            |output| {
+                if needs_timestamp {
+                    put_timestamp(output, time);
+                }
+                put_attributes(output, attributes);
+                record(output);
+            },
+        );
         appended.map_err(|needed| {
             if needs_timestamp {
                 needed

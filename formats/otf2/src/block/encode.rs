@@ -18,7 +18,7 @@ pub const fn leave(time: u64, region: u32) -> ([u64; 2], usize) {
 /// `05`, eight bytes of time, the type, a count of 1 to 4, and the id.
 #[inline(always)]
 const fn timed_region(time: u64, kind: u8, region: u32) -> ([u64; 2], usize) {
-    let count = ((region | 1).ilog2() / 8 + 1) as u64;
+    let count = 1 + (region > 0xFF) as u64 + (region > 0xFFFF) as u64 + (region > 0xFF_FFFF) as u64;
     let first = TIMESTAMP as u64 | time << 8;
     let second = time >> 56 | (kind as u64) << 8 | count << 16 | (region as u64) << 24;
     ([first.to_le(), second.to_le()], 11 + count as usize)
@@ -34,9 +34,11 @@ pub(crate) fn put_timestamp(output: &mut Output<'_>, time: u64) {
 #[inline(always)]
 pub(crate) fn put_attributes(output: &mut Output<'_>, attributes: &[Attribute]) {
     if !attributes.is_empty() {
-        let start = output.begin_record(ATTRIBUTE_LIST);
-        attributes.put(output);
-        output.end_record(start);
+        output.detour(|output| {
+            let start = output.begin_record(ATTRIBUTE_LIST);
+            attributes.put(output);
+            output.end_record(start);
+        });
     }
 }
 

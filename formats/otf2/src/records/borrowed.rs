@@ -119,16 +119,33 @@ macro_rules! events {
                 }
             }
 
-            /// Writes the fields alone.
+            /// Writes the whole record.
             #[inline(always)]
-            pub(crate) fn put_fields(&self, output: &mut Output<'_>) {
-                match self {
+            pub(crate) fn put(&self, output: &mut Output<'_>) {
+                self.put_as::<true>(output);
+            }
+
+            /// Writes the fields, and if `FRAMED` the type and length before them.
+            #[inline(always)]
+            pub(super) fn put_as<const FRAMED: bool>(&self, output: &mut Output<'_>) {
+                let start = match self {
                     $(Self::$name { $($($field),*)? } => {
+                        let start = if FRAMED { output.begin_event($kind) } else { None };
                         $($(via!($field $(, $wrapper)?).put(output);)*)?
+                        start
                     })*
                     // Readers would take these for something else.
-                    Self::Unknown { kind: ..=ATTRIBUTE_LIST $(| $kind)*, .. } => output.fail(),
-                    Self::Unknown { payload, .. } => output.bytes(payload),
+                    Self::Unknown { kind: ..=ATTRIBUTE_LIST $(| $kind)*, .. } => {
+                        return output.fail();
+                    }
+                    Self::Unknown { kind, payload } => {
+                        let start = FRAMED.then(|| output.begin_record(*kind));
+                        output.bytes(payload);
+                        start
+                    }
+                };
+                if let Some(start) = start {
+                    output.end_record(start);
                 }
             }
         }

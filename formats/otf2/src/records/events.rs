@@ -3,7 +3,7 @@
 use super::borrowed::{Context, EventField, events};
 use crate::enums::*;
 use crate::ids::*;
-use crate::wire::{ATTRIBUTE_LIST, Input, Output, Put, RawTime, lacks_length, via};
+use crate::wire::{ATTRIBUTE_LIST, Input, Output, Put, RawTime, via};
 use crate::{Field, MetricValue};
 
 events! { 'a;
@@ -200,22 +200,4 @@ events! { 'a;
     91 MpiImrecvRequest { message: u64, request: u64 }
     /// A non-blocking receive of a matched message was completed.
     92 MpiImrecv { request: u64, bytes: u64 }
-}
-
-impl Event<'_> {
-    /// Writes the whole record.
-    #[inline(always)]
-    pub(crate) fn put(&self, output: &mut Output<'_>) {
-        let kind = self.kind();
-        let start = if lacks_length(kind) {
-            output.u8(kind);
-            None
-        } else {
-            Some(output.begin_record(kind))
-        };
-        self.put_fields(output);
-        if let Some(start) = start {
-            output.end_record(start);
-        }
-    }
 }

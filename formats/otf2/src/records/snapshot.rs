@@ -110,7 +110,7 @@ impl<'a> Snapshot<'a> {
                 event,
             } => {
                 output.bytes(&original_time.to_le_bytes());
-                event.put_fields(output);
+                event.put_as::<false>(output);
             }
             Self::Unknown { payload, .. } => output.bytes(payload),
         }

@@ -1,6 +1,6 @@
 //! Writes scalars, always little-endian.
 
-use super::{ESCAPE, FAILED};
+use super::{ESCAPE, FAILED, lacks_length};
 
 /// A cursor that never panics: past the end of its buffer it only counts.
 ///
@@ -38,6 +38,18 @@ impl<'a> Output<'a> {
     /// Whether a length from [`Output::finish`] stems from [`Output::fail`].
     pub(crate) fn is_failure(needed: usize) -> bool {
         needed >= FAILED
+    }
+
+    /// Lends a second cursor to `write`, which is not inlined, so that this one can stay in
+    /// registers.
+    #[inline(always)]
+    pub(crate) fn detour(&mut self, write: impl FnOnce(&mut Output<'_>)) {
+        let mut other = Output {
+            buffer: self.buffer,
+            position: self.position,
+        };
+        write(&mut other);
+        self.position = other.position;
     }
 
     #[inline(always)]
@@ -93,6 +105,16 @@ impl<'a> Output<'a> {
     pub(crate) fn begin_record(&mut self, kind: u8) -> usize {
         self.bytes(&[kind, 0]);
         self.position
+    }
+
+    /// Like [`Output::begin_record`], but returns `None` for an event that has no length.
+    #[inline(always)]
+    pub(crate) fn begin_event(&mut self, kind: u8) -> Option<usize> {
+        if lacks_length(kind) {
+            self.u8(kind);
+            return None;
+        }
+        Some(self.begin_record(kind))
     }
 
     /// Fills in the length of the record whose fields began at `start`.

@@ -105,13 +105,19 @@ impl EventWriter {
     /// Writes an Enter.
     #[inline(always)]
     pub fn enter(&mut self, time: u64, region: RegionId) -> Result<()> {
-        self.write(time, Event::Enter { region })
+        if self.try_words(time, block::enter(time, region.0)) {
+            return Ok(());
+        }
+        self.write_any(time, &[], &Event::Enter { region })
     }
 
     /// Writes a Leave.
     #[inline(always)]
     pub fn leave(&mut self, time: u64, region: RegionId) -> Result<()> {
-        self.write(time, Event::Leave { region })
+        if self.try_words(time, block::leave(time, region.0)) {
+            return Ok(());
+        }
+        self.write_any(time, &[], &Event::Leave { region })
     }
 
     /// Writes an event.
@@ -128,35 +134,33 @@ impl EventWriter {
         attributes: &[Attribute],
         event: Event<'_>,
     ) -> Result<()> {
-        let is_written = attributes.is_empty()
-            && match event {
-                Event::Enter { region } => self.try_words(time, block::enter(time, region.0)),
-                Event::Leave { region } => self.try_words(time, block::leave(time, region.0)),
-                _ => false,
-            };
-        if is_written {
-            Ok(())
-        } else {
-            self.write_any(time, attributes, &event)
+        match (attributes, event) {
+            ([], Event::Enter { region }) => self.enter(time, region),
+            ([], Event::Leave { region }) => self.leave(time, region),
+            _ => self.write_any(time, attributes, &event),
         }
     }
 
-    /// The shortcut for an Enter or Leave at a new time.
+    /// The shortcut for an Enter or Leave, given with its timestamp.
     #[inline(always)]
     fn try_words(&mut self, time: u64, (words, len): ([u64; 2], usize)) -> bool {
         let block = &mut self.stream.chunks.block;
         let start = block.len;
-        match block.buffer.get_mut(start..start.wrapping_add(16)) {
-            Some(target) if time > self.stream.time => {
-                target[..8].copy_from_slice(&words[0].to_ne_bytes());
-                target[8..].copy_from_slice(&words[1].to_ne_bytes());
-                block.len = start + len;
-                block.events += 1;
-                self.stream.time = time;
-                true
-            }
-            _ => false,
+        let Some(target) = block.buffer.get_mut(start..start.wrapping_add(16)) else {
+            return false;
+        };
+        if time > self.stream.time {
+            target[..8].copy_from_slice(&words[0].to_ne_bytes());
+            target[8..].copy_from_slice(&words[1].to_ne_bytes());
+            (block.len, self.stream.time) = (start + len, time);
+        } else if time == self.stream.time && start > 0 {
+            target[..8].copy_from_slice(&(u64::from_le(words[1]) >> 8).to_le_bytes());
+            block.len = start + len - TIMESTAMP_LEN;
+        } else {
+            return false;
         }
+        block.events += 1;
+        true
     }
 
     #[inline(never)]

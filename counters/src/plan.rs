@@ -90,7 +90,7 @@ impl Plan {
         &self.strict
     }
 
-    /// The other metrics.
+    /// The other metrics, the synchronous ones first.
     pub fn sampled(&self) -> &[Sampled] {
         &self.sampled
     }
@@ -174,12 +174,10 @@ impl Plan {
             self.strict.push(metric);
             self.strict_counters.push(counter);
         } else {
-            self.sampled.push(Sampled {
-                metric,
-                scope,
-                timing,
-            });
-            self.sampled_counters.push(counter);
+            let is_earlier = |other: &Sampled| other.timing == Timing::Synchronous || timing != Timing::Synchronous;
+            let place = self.sampled.partition_point(is_earlier);
+            self.sampled.insert(place, Sampled { metric, scope, timing });
+            self.sampled_counters.insert(place, counter);
         }
     }
 

@@ -23,6 +23,8 @@ pub(crate) enum Request {
     /// Gives 1 if so.
     IsRecording,
     Finish,
+    /// The entry is a warning.
+    Warn,
 }
 
 /// For a thread that may have no recorder yet.
@@ -75,6 +77,12 @@ fn serve(process: &Process, request: Request, entry: &Entry) -> u32 {
             record(Event::default());
             gate::switch(matches!(request, Request::SwitchOn), session.clock.now());
             record(Event::default());
+        }
+        Request::Warn => {
+            let [slug, text, _] = entry
+                .texts
+                .map(|text| str::from_utf8(text).unwrap_or_default());
+            session.warn(slug, format_args!("{text}"));
         }
         Request::Finish => lifecycle::finish(None),
     }

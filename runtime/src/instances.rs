@@ -1,5 +1,5 @@
 //! One runtime per process. A program, its plugins and the C library may each carry a copy; the
-//! first to start measures, and the others forward to it.
+//! shared library measures, or else the first to start, and the others forward to it.
 //!
 //! Executables export no symbols, so each copy advertises its [`Table`] in an ELF note.
 
@@ -152,11 +152,15 @@ unsafe extern "C" fn look_at(
     0
 }
 
+fn is_shared_library(file: &CStr) -> bool {
+    file.to_string_lossy().contains("libpartitur.so")
+}
+
 /// Keeps `dlclose` from unmapping an object, and says whether it is still there.
 fn make_permanent(file: &CStr) -> bool {
     // The executable has no name, and our own library is linked to be permanent. Not calling the
     // loader for them matters when its lock is held by a constructor that waits for this thread.
-    let is_permanent = file.is_empty() || file.to_string_lossy().contains("libpartitur.so");
+    let is_permanent = file.is_empty() || is_shared_library(file);
     // SAFETY: with RTLD_NOLOAD no code is loaded or run.
     is_permanent
         || !unsafe {
@@ -177,6 +181,11 @@ pub(crate) fn elect() -> Option<&'static Table> {
     let first = copies.iter().find(|(_, file)| make_permanent(file))?.0;
     // SAFETY: the first copy is permanent now, and its first two fields are as here.
     let ballot = unsafe { &(*first).primary };
+    // The shared library's adapters need more than the table offers, so it measures if it is there.
+    let candidate = copies
+        .iter()
+        .find(|(_, file)| is_shared_library(file))
+        .map_or(own, |(table, _)| table.cast_mut());
     if ballot.load(Acquire).is_null() {
         copies
             .iter()
@@ -184,9 +193,12 @@ pub(crate) fn elect() -> Option<&'static Table> {
             .for_each(|(_, file)| _ = make_permanent(file));
     }
     let primary = ballot
-        .compare_exchange(ptr::null_mut(), own, AcqRel, Acquire)
+        .compare_exchange(ptr::null_mut(), candidate, AcqRel, Acquire)
         .err()
-        .filter(|&primary| primary != own)?;
+        .unwrap_or(candidate);
+    if primary == own {
+        return None;
+    }
     // SAFETY: a copy makes itself permanent before it stands; the rest is read only if it matches.
     unsafe {
         if (*primary).version == VERSION {

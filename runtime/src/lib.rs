@@ -14,6 +14,7 @@
 //! leave(solve);
 //! ```
 
+mod adapter;
 mod api;
 #[allow(unsafe_code)]
 mod buffers;
@@ -45,6 +46,7 @@ mod tls;
 mod tree;
 mod writer;
 
+pub use adapter::{Bytes, Notes, define_any, warn};
 pub use api::*;
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
 pub use partitur_spool::ValueType;

@@ -7,7 +7,7 @@ use crate::message::{Line, say};
 use crate::os;
 use crate::registry::{MAX_DEFINITIONS, Registry};
 use partitur_config::{Filter, Selection, Settings};
-use partitur_otf2::RegionFlag;
+use partitur_otf2::{Paradigm, RegionFlag};
 use partitur_spool::layout::{artificial, flags};
 use partitur_spool::{Definition, Entry, Loss, ProcessName, Region, Spool, ValueType};
 use std::ffi::CString;
@@ -39,8 +39,10 @@ impl Config {
     }
 
     fn excludes(&self, region: &Region) -> bool {
+        // As in Score-P, a filter leaves the calls of parallel libraries alone: others wait for them.
+        let is_programs = [Paradigm::USER.0, Paradigm::COMPILER.0].contains(&region.paradigm);
         self.filter.as_ref().is_some_and(|filter| {
-            filter.excludes(region.name, region.canonical_name(), region.file)
+            is_programs && filter.excludes(region.name, region.canonical_name(), region.file)
         })
     }
 

@@ -3,6 +3,7 @@
 mod flush;
 mod general;
 mod location;
+mod notes;
 mod pause;
 mod rewind;
 mod values;

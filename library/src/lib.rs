@@ -1,1 +1,9 @@
-//! The shared and static partitur libraries.
+//! `libpartitur`: the runtime and its adapters as a shared and a static library. The headers and
+//! the Fortran module are in `include/`.
+//!
+//! ```sh
+//! cc -DSCOREP_USER_ENABLE -I PREFIX/include app.c -L PREFIX/lib -lpartitur
+//! ```
+
+// Naming an adapter links it, and exports its entry points.
+use partitur_adapter_user as _;

@@ -124,15 +124,15 @@ pub fn set_parameter(parameter: ParameterId, value: u64) {
 /// The same for a parameter of the type [`ValueType::Text`].
 pub fn set_text_parameter(parameter: ParameterId, text: &[u8]) {
     if parameter != ParameterId::IGNORED {
-        let string = Definition::String(text);
-        let known =
-            lifecycle::running().and_then(|process| process.session.registry.find_text(string));
-        record(
-            Action::Parameter,
-            parameter.0,
-            known.unwrap_or_else(|| define(string)).into(),
-        );
+        set_parameter(parameter, text_value(text));
     }
+}
+
+/// The number that stands for `text` in [`set_parameter`], for a caller that sets it many times.
+pub fn text_value(text: &[u8]) -> u64 {
+    let string = Definition::String(text);
+    let known = lifecycle::running().and_then(|process| process.session.registry.find_text(string));
+    known.unwrap_or_else(|| define(string)).into()
 }
 
 /// A metric whose values are signed, unsigned or floating-point numbers.

@@ -1,3 +1,4 @@
 //! End-to-end tests: real programs against the installed tree, judged by other people's readers.
 
+mod build_tools;
 mod judges;

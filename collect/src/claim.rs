@@ -11,6 +11,10 @@ use std::time::{Duration, SystemTime};
 use std::{fs, process};
 
 const PATIENCE: Duration = Duration::from_secs(2);
+/// In the spool folder: a process has joined that is no rank of the job.
+const GUESTS: &str = "guests";
+/// In the spool folder: an MPI job has joined.
+const JOB: &str = "job";
 const ANCHOR: &str = "traces.otf2";
 const TRACE_FILES: [&str; 3] = [ANCHOR, "traces.def", TRACE];
 /// What Score-P leaves in an experiment beside the files that we write too.
@@ -94,15 +98,51 @@ impl Claim {
         })
     }
 
-    /// A place for a forked child in `directory`, or beside it if that has been collected.
+    /// A place for one more process in `directory`, or beside it if that has been collected.
     pub fn join(directory: &Path) -> io::Result<Self> {
         match Lock::take(directory, PATIENCE) {
-            Ok(lock) if directory.join(SPOOL_FOLDER).is_dir() => Ok(Self {
-                is_new: false,
-                ..Self::of(directory, lock)
-            }),
+            Ok(lock) if fs::File::create(directory.join(SPOOL_FOLDER).join(GUESTS)).is_ok() => {
+                Ok(Self {
+                    is_new: false,
+                    ..Self::of(directory, lock)
+                })
+            }
             _ => Self::fresh(&beside(directory, &stamp())),
         }
+    }
+
+    /// A place in the directory that the user has `named` for all ranks, which cannot talk.
+    pub fn shared(base: &Path, named: &Path, tracing: bool) -> io::Result<Self> {
+        fs::create_dir_all(base.join(named))?;
+        let directory = base.join(named).canonicalize()?;
+        match Self::reuse(&directory, tracing) {
+            Err(error) if error.kind() == ErrorKind::ResourceBusy => Self::join(&directory),
+            claim => claim,
+        }
+    }
+
+    /// A name for a rank's own experiment until it learns the job's. Nothing is made.
+    pub fn staging_directory(base: &Path, named: Option<&Path>, host: &str) -> PathBuf {
+        let suffix = format!("{}_{host}", stamp());
+        named.map_or_else(
+            || base.join(format!("partitur-{suffix}")),
+            |named| beside(&base.join(named).components().collect::<PathBuf>(), &suffix),
+        )
+    }
+
+    /// None if the experiment in `directory` takes an MPI job. It holds at most one, because events
+    /// name ranks, so a second job gets a directory of its own.
+    pub fn for_job(directory: &Path) -> io::Result<Option<Self>> {
+        match fs::File::create_new(directory.join(SPOOL_FOLDER).join(JOB)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                Self::fresh(&beside(directory, &stamp())).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub(crate) fn has_guests(directory: &Path) -> bool {
+        directory.join(SPOOL_FOLDER).join(GUESTS).exists()
     }
 
     fn of(directory: &Path, lock: Lock) -> Self {

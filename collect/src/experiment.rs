@@ -1,22 +1,60 @@
-//! Decides who collects an experiment, and removes its spools once that has succeeded.
+//! Collects an experiment from its files, and removes its spools once that has succeeded.
 
+use crate::clock::{self, OwnClock};
+use crate::local::{Local, Source, UNREADABLE};
 use crate::lock::Lock;
-use crate::run::Run;
+use crate::merge::{Group, Member};
+use crate::output::{self, Outcome, Plan};
 use crate::spools::{self, State};
-use crate::warnings::{Warning, Warnings};
-use crate::{PROFILE, SETTINGS_FILE, profile, trace, unless_absent};
+use crate::{PROFILE, SETTINGS_FILE, SPENT_FOLDER, unless_absent};
 use partitur_spool::layout::flags;
-use partitur_spool::{Image, ProcessName, SPOOL_FOLDER, Spool};
+use partitur_spool::{Definition, Image, ProcessName, SPOOL_FOLDER, Spool};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering::Release;
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_secs(60);
-/// The spool folder while it is removed: half of it must never be taken for the whole.
-const SPENT_FOLDER: &str = "partitur.spool.spent";
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
+/// Far above any real job, so that a damaged rank count cannot make us invent billions of ranks.
+const MAX_RANKS: u32 = 1 << 22;
+
+/// The measurement of the calling process, which has stopped recording.
+pub struct Recording<'a> {
+    /// The process.
+    pub process: &'a ProcessName,
+    /// Its spool.
+    pub spool: &'a Spool,
+    /// Where its event files are.
+    pub folder: &'a Path,
+}
+
+impl Recording<'_> {
+    /// Marks the spool as ended, and takes its final image.
+    pub(crate) fn seal(&self) -> Vec<u8> {
+        self.spool.header().flags.fetch_or(flags::ENDED, Release);
+        let mut image = Vec::new();
+        // Writing to memory does not fail.
+        let _ = self.spool.copy_to(&mut image);
+        image
+    }
+
+    pub(crate) fn save(&self, image: &[u8]) -> io::Result<()> {
+        if self.spool.is_mapped() && self.process.image(self.folder).exists() {
+            return Ok(());
+        }
+        fs::create_dir_all(self.folder)?;
+        self.process
+            .save_image(self.folder, |file| file.write_all(image))
+    }
+
+    /// Leaves the process's data for someone else to collect.
+    pub fn deposit(&self) -> io::Result<()> {
+        self.save(&self.seal())
+    }
+}
 
 /// What [`recover`] did.
 #[derive(Debug, Default)]
@@ -29,63 +67,42 @@ pub struct Recovery {
     pub kept_spools: bool,
 }
 
-/// Takes the spool of the calling process, which has stopped recording, into its experiment.
+/// Takes the calling process into the experiment in `directory`, through its files.
 ///
 /// The `root`, which made the experiment, collects every process that has ended; if some go on, the
 /// last of them collects again. Returns the warnings that nobody has printed yet.
-pub fn end_process(
-    directory: &Path,
-    process: &ProcessName,
-    spool: &Spool,
-    root: bool,
-) -> io::Result<Vec<String>> {
+pub fn end_process(directory: &Path, own: &Recording, root: bool) -> io::Result<Vec<String>> {
     let folder = directory.join(SPOOL_FOLDER);
     fs::create_dir_all(&folder)?;
     let lock = Lock::take(directory, PATIENCE);
     // Not before the lock: another process would collect this one and remove its files.
-    spool.header().flags.fetch_or(flags::ENDED, Release);
-    let mut image = Vec::new();
-    spool.copy_to(&mut image)?;
-    let save = || {
-        if spool.is_mapped() && process.image(&folder).exists() {
-            Ok(())
-        } else {
-            process.save_image(&folder, |file| file.write_all(&image))
-        }
-    };
-
+    let image = own.seal();
     let collected = lock.and_then(|_lock| {
         let mut all = spools::survey(&folder)?;
-        all.retain(|(name, _)| name != process);
+        all.retain(|(name, _)| name != own.process);
         let is_last = all.iter().all(|(_, state)| *state == State::Over);
         if !is_last {
-            save()?;
+            own.save(&image)?;
         }
         if !is_last && !root {
             return Ok(Vec::new());
         }
-        all.push((process.clone(), State::Over));
-        all.sort_by(|a, b| a.0.cmp(&b.0));
-        let outcome = collect(directory, &all, Some((process, &image)))?;
+        all.push((own.process.clone(), State::Over));
+        let outcome = collect(directory, all, Some((own.process, &image)))?;
         if outcome.is_whole && is_last {
-            remove_spools(directory)
+            retire_spools(directory).map(|()| remove_spent(directory))
         } else {
-            save()
+            own.save(&image)
         }?;
-        Ok(outcome
-            .warnings
-            .into_iter()
-            .filter(|warning| !warning.was_printed)
-            .map(|warning| warning.text)
-            .collect())
+        Ok(outcome.news())
     });
-    collected.inspect_err(|_| _ = save())
+    collected.inspect_err(|_| _ = own.save(&image))
 }
 
 /// Finishes the experiment of a job that died. It can be repeated and interrupted.
 ///
 /// A process on another host counts as alive for a while after its last sign of life, unless
-/// `job_is_dead`.
+/// `job_is_dead`. A live process gives an error of the kind `ResourceBusy`.
 pub fn recover(directory: &Path, job_is_dead: bool) -> io::Result<Recovery> {
     let _lock = Lock::take(directory, PATIENCE)?;
     let folder = directory.join(SPOOL_FOLDER);
@@ -96,7 +113,7 @@ pub fn recover(directory: &Path, job_is_dead: bool) -> io::Result<Recovery> {
                 "it is not an experiment directory",
             ));
         }
-        unless_absent(fs::remove_dir_all(directory.join(SPENT_FOLDER)))?;
+        remove_spent(directory);
         return Ok(Recovery::default());
     }
 
@@ -118,10 +135,11 @@ pub fn recover(directory: &Path, job_is_dead: bool) -> io::Result<Recovery> {
             _ => *state = State::Over,
         }
     }
-    let outcome = collect(directory, &all, None)?;
+    let outcome = collect(directory, all, None)?;
     if outcome.is_whole {
-        sync_tree(directory)?;
-        remove_spools(directory)?;
+        sync_results(directory)?;
+        retire_spools(directory)?;
+        remove_spent(directory);
     }
     let warnings = outcome
         .warnings
@@ -135,76 +153,135 @@ pub fn recover(directory: &Path, job_is_dead: bool) -> io::Result<Recovery> {
     })
 }
 
-struct Outcome {
-    processes: usize,
-    warnings: Vec<Warning>,
-    /// Nothing in the spools was left out as unreadable.
-    is_whole: bool,
+/// What must be known of every process before any is read in full.
+struct Outline<'a> {
+    name: ProcessName,
+    image: Option<&'a [u8]>,
+    flags: u64,
+    clock: OwnClock,
+    /// Rank and size.
+    job: Option<(u32, u32)>,
+}
+
+/// None for a process that had not begun to record: the anchor is the last thing that it sets up.
+fn outline<'a>(
+    name: ProcessName,
+    folder: &Path,
+    image: Option<&'a [u8]>,
+) -> io::Result<Option<Outline<'a>>> {
+    let bytes = image.map_or_else(
+        || fs::read(name.image(folder)).map(Cow::from),
+        |image| Ok(image.into()),
+    )?;
+    if bytes.iter().all(|&byte| byte == 0) {
+        return Ok(None);
+    }
+    let found = Image::outline(&bytes).map_err(io::Error::other)?;
+    let job = found
+        .definitions
+        .iter()
+        .find_map(|definition| match *definition {
+            Definition::Rank { rank, size } if rank < size && size <= MAX_RANKS => {
+                Some((rank, size))
+            }
+            _ => None,
+        });
+    Ok((found.anchor != [0; 2]).then(|| Outline {
+        name,
+        image,
+        flags: found.flags,
+        clock: OwnClock::of(&found),
+        job,
+    }))
+}
+
+/// The ranks of the job, if there is one, and then the other processes by age.
+fn by_rank(mut outlines: Vec<Outline>) -> (BTreeMap<u32, Outline>, u32) {
+    outlines.sort_by_key(|outline| outline.clock.start.1);
+    let mut count = outlines
+        .iter()
+        .filter_map(|outline| Some(outline.job?.1))
+        .max()
+        .unwrap_or(0);
+    let mut ranks = BTreeMap::new();
+    for outline in outlines {
+        let rank = outline
+            .job
+            .map(|(rank, _)| rank)
+            .filter(|rank| !ranks.contains_key(rank))
+            .unwrap_or(count);
+        count = count.max(rank + 1);
+        ranks.insert(rank, outline);
+    }
+    (ranks, count)
 }
 
 /// Writes the profile and the trace of the processes that are over. `own` stands in for its file.
 fn collect(
     directory: &Path,
-    all: &[(ProcessName, State)],
+    all: Vec<(ProcessName, State)>,
     own: Option<(&ProcessName, &[u8])>,
 ) -> io::Result<Outcome> {
-    let (folder, mut warnings) = (directory.join(SPOOL_FOLDER), Warnings::default());
-    let mut files = Vec::new();
+    let (folder, mut warnings, mut outlines) =
+        (directory.join(SPOOL_FOLDER), Vec::new(), Vec::new());
     for (name, state) in all {
-        match own.filter(|(own, _)| *own == name) {
-            Some((_, image)) => files.push((name, Cow::Borrowed(image))),
-            None if *state == State::Over => {
-                files.push((name, fs::read(name.image(&folder))?.into()))
-            }
-            None => warnings.still_running(name),
+        if state != State::Over {
+            let text = format!(
+                "process {} was still running and is left out; it adds itself when it exits, or else `partitur recover` does",
+                name.pid
+            );
+            warnings.push(("running_processes", text));
+            continue;
         }
-    }
-    let (mut images, mut is_whole) = (Vec::new(), true);
-    for (name, bytes) in &files {
-        let image = Image::parse(bytes);
-        let problem = image.as_ref().map_or_else(
-            |error| Some(error.to_string()),
-            |image| {
-                image
-                    .damaged_at
-                    .map(|at| format!("it is damaged from byte {at} on"))
-            },
-        );
-        if let Some(problem) = problem {
-            warnings.unreadable(&name.image(Path::new(SPOOL_FOLDER)), &problem);
-            is_whole = false;
+        let image = own.filter(|(own, _)| **own == name).map(|(_, image)| image);
+        match outline(name.clone(), &folder, image) {
+            Ok(found) => outlines.extend(found),
+            Err(error) => warnings.push((
+                UNREADABLE,
+                format!("data is missing because the spool {name} cannot be read: {error}"),
+            )),
         }
-        images.extend(image.ok().map(|image| (*name, image)));
     }
 
-    let Some(run) = Run::new(images) else {
-        let reason = warnings
-            .into_list()
-            .pop()
-            .map_or("no process has left data in it".into(), |warning| {
-                warning.text
+    let (ranks, count) = by_rank(outlines);
+    let corrections = clock::align(
+        &ranks
+            .values()
+            .map(|outline| &outline.clock)
+            .collect::<Vec<_>>(),
+    );
+    let first = ranks.values().zip(&corrections).next();
+    let plan = Plan {
+        directory,
+        flags: ranks.values().fold(0, |bits, outline| bits | outline.flags),
+        ticks_per_second: first.map_or(1, |(_, clock)| clock.ticks_per_second),
+        date: first.map_or((0, 0), |(outline, clock)| {
+            (clock.time(outline.clock.start.0), outline.clock.start.1)
+        }),
+        warnings,
+    };
+    let source = |((rank, outline), clock): ((u32, Outline<'_>), _)| (rank, outline.name, clock);
+    let images: BTreeMap<u32, &[u8]> = ranks
+        .iter()
+        .filter_map(|(&rank, outline)| Some((rank, outline.image?)))
+        .collect();
+    let mut sources = ranks.into_iter().zip(corrections).map(source).peekable();
+    let members = (0..count).map(|rank| {
+        let source = sources
+            .next_if(|found| found.0 == rank)
+            .map(|(_, name, clock)| Source {
+                name,
+                folder: folder.clone(),
+                image: images.get(&rank).copied(),
+                clock,
             });
-        return Err(io::Error::new(ErrorKind::InvalidData, reason));
-    };
-    warnings.add_recorded(&run);
-    // A trace that finds no room on the disk must not cost the profile.
-    let traced = if run.wants(flags::TRACE) {
-        trace::write(directory, &run, &mut warnings)
-    } else {
-        Ok(())
-    };
-    if run.wants(flags::PROFILE) {
-        profile::write(directory, &run, &warnings)?;
-    }
-    traced.map(|()| Outcome {
-        processes: run.processes.len(),
-        warnings: warnings.into_list(),
-        is_whole,
-    })
+        Box::new(Local::new(directory, rank, source)) as Box<dyn Member>
+    });
+    output::write(&plan, &mut Group::new(members.collect()))
 }
 
 /// Makes sure that the results are on the disk, before the only other copy goes.
-fn sync_tree(directory: &Path) -> io::Result<()> {
+fn sync_results(directory: &Path) -> io::Result<()> {
     let layout = partitur_otf2::Layout::new(directory, crate::TRACE);
     let locations = fs::read_dir(layout.location_directory())
         .into_iter()
@@ -223,11 +300,13 @@ fn sync_tree(directory: &Path) -> io::Result<()> {
         .try_for_each(|path| unless_absent(File::open(path).and_then(|file| file.sync_all())))
 }
 
-fn remove_spools(directory: &Path) -> io::Result<()> {
-    let spent = directory.join(SPENT_FOLDER);
-    unless_absent(fs::remove_dir_all(&spent))?;
-    fs::rename(directory.join(SPOOL_FOLDER), &spent)?;
+/// From here on the experiment counts as finished.
+pub(crate) fn retire_spools(directory: &Path) -> io::Result<()> {
+    remove_spent(directory);
+    fs::rename(directory.join(SPOOL_FOLDER), directory.join(SPENT_FOLDER))
+}
+
+pub(crate) fn remove_spent(directory: &Path) {
     // NFS keeps a file that is still mapped; the experiment is finished all the same.
-    let _ = fs::remove_dir_all(spent);
-    Ok(())
+    let _ = fs::remove_dir_all(directory.join(SPENT_FOLDER));
 }

@@ -1,7 +1,8 @@
 //! Turns partitur spools into a profile and a trace.
 //!
-//! A process that ends ([`end_process`]) and the command that finishes a dead job's experiment
-//! ([`recover`]) run the same code over the same images.
+//! A process that ends ([`end_process`]), the ranks of a job that ends ([`end_job`]) and the command
+//! that finishes a dead job's experiment ([`recover`]) run the same code over the same images:
+//! `local` reads one process, `merge` makes many look like one, and `output` writes the files.
 //!
 //! ```no_run
 //! let recovery = partitur_collect::recover("my-experiment".as_ref(), false)?;
@@ -9,28 +10,30 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod call_tree;
 mod claim;
-mod definitions;
-mod events;
+mod clock;
 mod experiment;
+mod job;
+mod local;
 mod lock;
-mod metrics;
-mod profile;
-mod run;
+mod merge;
+mod output;
 mod spools;
-mod topologies;
-mod trace;
-mod warnings;
 
 pub use claim::Claim;
-pub use experiment::{Recovery, end_process, recover};
-pub use metrics::metric_type;
+pub use clock::ticks_per_second;
+pub use experiment::{Recording, Recovery, end_process, recover};
+pub use job::{
+    Communicator, barrier, broadcast, end_job, simulate_job, tree_children, tree_parent,
+};
+pub use output::metric_type;
 
 const CREATOR: &str = concat!("partitur ", env!("CARGO_PKG_VERSION"));
 const PROFILE: &str = "profile.cubex";
 /// The name of the OTF2 archive.
 const TRACE: &str = "traces";
+/// The spool folder while it is removed: half of it must never be taken for the whole.
+const SPENT_FOLDER: &str = "partitur.spool.spent";
 /// The file that holds an experiment's settings, and marks a directory as one.
 pub const SETTINGS_FILE: &str = "scorep.cfg";
 
@@ -57,4 +60,9 @@ fn unless_absent(result: std::io::Result<()>) -> std::io::Result<()> {
             Err(error)
         }
     })
+}
+
+/// As in Score-P, a main thread's id is its rank.
+fn location_id(rank: u32, index: u32) -> partitur_otf2::LocationId {
+    partitur_otf2::LocationId(u64::from(index) << 32 | u64::from(rank))
 }

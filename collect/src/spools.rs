@@ -19,9 +19,20 @@ pub(crate) enum State {
 /// Every process that has an image in `folder`.
 pub(crate) fn survey(folder: &Path) -> io::Result<Vec<(ProcessName, State)>> {
     let names = ProcessName::all_in(folder)?;
-    names
-        .into_iter()
-        .map(|name| state(&name, folder).map(|state| (name, state)))
+    let was_replaced = |index: usize| {
+        names
+            .get(index + 1)
+            .is_some_and(|next| names[index].became(next))
+    };
+    let state_of = |index: usize| {
+        if was_replaced(index) {
+            Ok(State::Over)
+        } else {
+            state(&names[index], folder)
+        }
+    };
+    (0..names.len())
+        .map(|index| Ok((names[index].clone(), state_of(index)?)))
         .collect()
 }
 

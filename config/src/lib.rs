@@ -19,14 +19,16 @@
 //! ```
 
 mod filter;
+mod launch;
 mod selection;
 mod settings;
 mod spelling;
 mod text;
 
 pub use filter::Filter;
+pub use launch::{INHERITED_EXPERIMENT, launcher_rank};
 pub use selection::Selection;
 pub use settings::{
-    IGNORED, Ignored, SETTINGS, Setting, Settings, SpoolMode, Support, Timer, shell_quote,
+    IGNORED, Ignored, Merge, SETTINGS, Setting, Settings, SpoolMode, Support, Timer, shell_quote,
 };
 pub use spelling::closest;

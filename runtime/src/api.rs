@@ -247,6 +247,21 @@ pub fn experiment_directory() -> Option<&'static CStr> {
     dispatch::directory()
 }
 
+/// Makes this process a rank of a job, right after MPI is initialised. Every rank must call it.
+///
+/// `connect` is called, on every rank or on none, if the ranks are to be merged by messages.
+#[cold]
+pub fn join_job(rank: u32, size: u32, connect: impl FnOnce() -> crate::Job) {
+    lifecycle::join_job(rank, size, connect);
+}
+
+/// Synchronises the clocks in the program's `MPI_Finalize`. If this returns true, the runtime calls
+/// [`crate::Job::finalize`] when the process exits; if not, the caller must finalise now.
+#[cold]
+pub fn leave_job() -> bool {
+    lifecycle::leave_job()
+}
+
 /// Ends the measurement and writes the experiment now, instead of when the process exits.
 #[cold]
 pub fn finish() {

@@ -91,7 +91,7 @@ fn serve(process: &Process, request: Request, entry: &Entry) -> u32 {
 
 pub(crate) fn directory() -> Option<&'static CStr> {
     match lifecycle::role() {
-        Role::Here(process) => Some(&process.session.directory),
+        Role::Here(process) => Some(process.session.place.get().directory_name()),
         Role::Elsewhere(primary) => primary.directory(),
         Role::Off | Role::Internal => lifecycle::finished_directory(),
     }

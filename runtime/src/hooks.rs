@@ -52,13 +52,13 @@ pub(crate) fn first_directory() -> PathBuf {
 extern "C" fn at_unload() {
     UNLOADING.store(true, Relaxed);
     if INSTALLED.load(Relaxed) {
-        finish_last();
+        finish_at_exit();
     }
 }
 
-/// A handler that is registered while destructors run comes after all of them, so their regions
-/// are measured too.
-fn finish_last() {
+/// Finishes before the exit handlers that are registered so far. Registered while destructors run,
+/// it comes after all of them, so that their regions are measured too.
+pub(crate) fn finish_at_exit() {
     extern "C" fn at_exit(status: c_int, _: *mut c_void) {
         lifecycle::finish(Some(status));
     }
@@ -76,7 +76,7 @@ pub(crate) fn install() {
         lifecycle::forget_parent();
     }
     let mut key = 0;
-    // SAFETY: as in `finish_last`, for both handlers.
+    // SAFETY: as in `finish_at_exit`, for both handlers.
     unsafe {
         libc::pthread_atfork(None, None, Some(in_child));
         if libc::pthread_key_create(&mut key, Some(at_thread_exit)) == 0 {
@@ -85,7 +85,7 @@ pub(crate) fn install() {
     }
     INSTALLED.store(true, Relaxed);
     if UNLOADING.load(Relaxed) {
-        finish_last();
+        finish_at_exit();
     }
 }
 

@@ -1,5 +1,5 @@
 //! One runtime per process. A program, its plugins and the C library may each carry a copy; the
-//! shared library measures, or else the first to start, and the others forward to it.
+//! shared library or else the first to start measures, and the others forward to it.
 //!
 //! Executables export no symbols, so each copy advertises its [`Table`] in an ELF note.
 
@@ -30,7 +30,7 @@ pub(crate) struct Table {
 #[repr(C)]
 struct RawEntry {
     kind: u32,
-    numbers: [u32; 4],
+    numbers: [u32; partitur_spool::NUMBERS],
     texts: [*const u8; 3],
     lengths: [usize; 3],
 }
@@ -152,15 +152,18 @@ unsafe extern "C" fn look_at(
     0
 }
 
-fn is_shared_library(file: &CStr) -> bool {
-    file.to_string_lossy().contains("libpartitur.so")
+fn is_library(file: &CStr) -> bool {
+    file.to_string_lossy()
+        .rsplit('/')
+        .next()
+        .is_some_and(|name| name.starts_with("libpartitur.so"))
 }
 
 /// Keeps `dlclose` from unmapping an object, and says whether it is still there.
 fn make_permanent(file: &CStr) -> bool {
     // The executable has no name, and our own library is linked to be permanent. Not calling the
     // loader for them matters when its lock is held by a constructor that waits for this thread.
-    let is_permanent = file.is_empty() || is_shared_library(file);
+    let is_permanent = file.is_empty() || is_library(file);
     // SAFETY: with RTLD_NOLOAD no code is loaded or run.
     is_permanent
         || !unsafe {
@@ -181,25 +184,21 @@ pub(crate) fn elect() -> Option<&'static Table> {
     let first = copies.iter().find(|(_, file)| make_permanent(file))?.0;
     // SAFETY: the first copy is permanent now, and its first two fields are as here.
     let ballot = unsafe { &(*first).primary };
-    // The shared library's adapters need more than the table offers, so it measures if it is there.
-    let candidate = copies
-        .iter()
-        .find(|(_, file)| is_shared_library(file))
-        .map_or(own, |(table, _)| table.cast_mut());
+    // The library's adapters need more than the table offers, so it stands wherever it is loaded.
+    let library = copies.iter().find(|(_, file)| is_library(file));
+    let (candidate, file) =
+        library.or_else(|| copies.iter().find(|(table, _)| ptr::eq(*table, own)))?;
     if ballot.load(Acquire).is_null() {
-        copies
-            .iter()
-            .filter(|(table, _)| ptr::eq(*table, own))
-            .for_each(|(_, file)| _ = make_permanent(file));
+        make_permanent(file);
     }
     let primary = ballot
-        .compare_exchange(ptr::null_mut(), candidate, AcqRel, Acquire)
+        .compare_exchange(ptr::null_mut(), candidate.cast_mut(), AcqRel, Acquire)
         .err()
-        .unwrap_or(candidate);
+        .unwrap_or(candidate.cast_mut());
     if primary == own {
         return None;
     }
-    // SAFETY: a copy makes itself permanent before it stands; the rest is read only if it matches.
+    // SAFETY: a copy is made permanent before it stands; the rest is read only if it matches.
     unsafe {
         if (*primary).version == VERSION {
             return Some(&*primary);

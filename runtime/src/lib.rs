@@ -30,10 +30,12 @@ mod handover;
 mod hooks;
 #[allow(unsafe_code)]
 mod instances;
+mod job;
 mod lifecycle;
 mod message;
 #[allow(unsafe_code)]
 mod os;
+mod place;
 mod process;
 mod recorder;
 mod records;
@@ -49,6 +51,8 @@ mod writer;
 pub use adapter::{Bytes, Notes, define_any, warn};
 pub use api::*;
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
+pub use job::Job;
+pub use partitur_collect::Communicator;
 pub use partitur_spool::ValueType;
 
 /// The primitives that `handover` is written against, so that its tests can replace them.

@@ -1,7 +1,9 @@
 //! When the measurement starts and ends, and what a thread or a forked child joins.
 
 use crate::instances::{self, Table};
+use crate::job::{self, Job};
 use crate::message::say;
+use crate::place::Place;
 use crate::process::{Birth, Process};
 use crate::recorder::Recorder;
 use crate::session::Config;
@@ -13,9 +15,8 @@ use partitur_config::{Filter, Selection, Settings};
 use partitur_spool::Loss;
 use partitur_spool::layout::{Node, Published};
 use partitur_spool::memory::Link;
-use std::ffi::{CStr, OsStr};
+use std::ffi::CStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -33,6 +34,9 @@ static PARENT: Link<Process> = Link::empty();
 static FORKED_IN: Link<Node> = Link::empty();
 /// The measurement that has ended.
 static FINISHED: Link<Process> = Link::empty();
+/// Set if the settings ask for a measurement, even if it could not start.
+static CONFIG: OnceRef<Config> = OnceRef::new();
+static COLLECTED: AtomicBool = AtomicBool::new(false);
 static BIRTH: Published<3> = Published::zeros();
 /// The process id of the thread that is starting or ending the measurement, or 0.
 static CHANGING: AtomicU32 = AtomicU32::new(0);
@@ -180,17 +184,28 @@ fn start_root() -> Option<Process> {
     if config.selection.is_some() {
         gate::switch(false, 0);
     }
+    let _ = CONFIG.set(config);
+    // The claim keeps others from collecting until the process has its image there.
+    let started = Place::first(&base, settings)
+        .and_then(|(place, _claim)| Process::start(config, birth, place, None));
     let named = settings.experiment_directory.as_deref();
-    let started = Claim::new(&base, named, settings.enable_tracing)
-        .and_then(|claim| Process::start(config, birth, claim, None));
     reported_start(started, &base.join(named.unwrap_or(Path::new(""))))
         .inspect(|_| hooks::install())
 }
 
 fn start_child(parent: &'static Process) -> Option<Process> {
-    let directory = Path::new(OsStr::from_bytes(parent.session.directory.as_bytes()));
-    let started = Claim::join(directory)
-        .and_then(|claim| Process::start(parent.session.config, birth(), claim, Some(parent)));
+    let (config, directory) = (
+        parent.session.config,
+        parent.session.place.get().directory(),
+    );
+    let started = Claim::join(directory).and_then(|claim| {
+        Process::start(
+            config,
+            birth(),
+            Place::claimed(&claim, &config.settings)?,
+            Some(parent),
+        )
+    });
     reported_start(started, directory)
 }
 
@@ -255,27 +270,81 @@ pub(crate) fn forget_parent() {
     note_birth();
 }
 
-/// Ends the measurement and writes the experiment. Later calls do nothing.
-pub(crate) fn finish(exit_status: Option<i32>) {
-    let Some(process) =
-        running().filter(|process| process.is_this_process() && !tls::is_internal())
-    else {
-        return;
-    };
-    detach();
-    exclusively(|| {
-        if running().is_some() {
+/// Right after the program has initialised MPI.
+pub(crate) fn join_job(rank: u32, size: u32, connect: impl FnOnce() -> Job) {
+    role();
+    // A rank whose recording has failed takes part too, or the others would wait for it.
+    let Some(config) = CONFIG.get() else { return };
+    if !tls::internally(|| job::join(config, running(), birth(), rank, size, connect)) {
+        // Rank 0 has said why.
+        stop(None).inspect(|process| {
+            process
+                .session
+                .place
+                .get()
+                .abandon(&process.session.process)
+        });
+        COLLECTED.store(true, Relaxed);
+    }
+}
+
+/// In the program's `MPI_Finalize`; says whether we make the real call later.
+pub(crate) fn leave_job() -> bool {
+    let defers = tls::internally(|| job::leave(running().or(FINISHED.get())));
+    if defers {
+        // Not last of all: the MPI library's own destructors must not have run.
+        hooks::finish_at_exit();
+    }
+    defers
+}
+
+/// Ends the recording, and returns the process that made it.
+fn stop(exit_status: Option<i32>) -> Option<&'static Process> {
+    if running().is_some_and(Process::is_this_process) {
+        detach();
+        exclusively(|| {
+            let Some(process) = running() else { return };
             FINISHED.set(Some(process));
             OFF.store(true, Relaxed);
             PROCESS.set(None);
             exit_status.inspect(|&status| process.session.set_exit_status(status));
-            process.finish();
-        }
+            process.stop();
+        });
+    }
+    FINISHED.get().filter(|process| process.is_this_process())
+}
+
+/// Ends the measurement and writes the experiment: with an exit status because the process exits,
+/// without one because the program asks for it. Later calls do nothing.
+pub(crate) fn finish(exit_status: Option<i32>) {
+    if tls::is_internal() {
+        return;
+    }
+    let process = stop(exit_status);
+    let standing = job::standing();
+    if standing == job::Standing::Joined && exit_status.is_none() {
+        return;
+    }
+    if standing == job::Standing::Left {
+        // Signals must get through while this rank waits for the slowest.
+        tls::internally(job::await_all);
+    }
+    exclusively(|| {
+        // A child of `vfork` shares this memory, and has nothing of its own to collect.
+        let is_due = (process.is_some() || standing == job::Standing::Left)
+            && !COLLECTED.swap(true, Relaxed);
+        match (is_due, standing, process) {
+            (true, job::Standing::Left, _) => job::collect(process),
+            (true, job::Standing::Joined, Some(process)) => job::desert(process),
+            (true, job::Standing::Outside, Some(process)) => process.collect(),
+            _ => {}
+        };
     });
+    tls::internally(job::finalize);
 }
 
 pub(crate) fn finished_directory() -> Option<&'static CStr> {
     FINISHED
         .get()
-        .map(|process| process.session.directory.as_c_str())
+        .map(|process| process.session.place.get().directory_name())
 }

@@ -4,17 +4,18 @@ use crate::buffers::Budget;
 use crate::clock::Clock;
 use crate::handles::typed_handle;
 use crate::message::say;
+use crate::place::{Place, Places, Standing};
 use crate::registry::Registry;
 use crate::session::{Config, Session};
 use crate::threads::Threads;
 use crate::writer::Writer;
 use crate::{gate, os};
-use partitur_collect::Claim;
+use partitur_collect::Recording;
 use partitur_config::SpoolMode;
 use partitur_otf2::{Paradigm, RegionRole};
 use partitur_spool::layout::flags;
-use partitur_spool::{Definition, ProcessName, Region, SPOOL_FOLDER, Spool, ValueType};
-use std::ffi::{CString, OsStr};
+use partitur_spool::{Definition, ProcessName, Region, Spool, ValueType};
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind::OutOfMemory};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -36,9 +37,6 @@ pub(crate) struct Process {
     pub threads: Threads,
     writer: &'static Writer,
     main_thread_name: Option<Vec<u8>>,
-    /// It made the experiment; the others in it are forked from this one.
-    is_root: bool,
-    announces: bool,
 }
 
 /// Shared mappings are fast and safe only where blocks are local and stay allocated.
@@ -51,24 +49,23 @@ fn suits_mapping(directory: &Path) -> bool {
         TMPFS_MAGIC,
         OVERLAYFS_SUPER_MAGIC,
     ];
-    statfs(directory).is_ok_and(|found| local.contains(&found.filesystem_type()))
+    directory
+        .ancestors()
+        .find_map(|existing| statfs(existing).ok())
+        .is_some_and(|found| local.contains(&found.filesystem_type()))
 }
 
 fn new_session(
     config: &'static Config,
     clock: Clock,
     birth: Birth,
-    claim: &Claim,
+    place: Place,
 ) -> io::Result<&'static Session> {
-    let (settings, process, folder) = (
-        &config.settings,
-        ProcessName::current()?,
-        claim.directory.join(SPOOL_FOLDER),
-    );
+    let (settings, process) = (&config.settings, ProcessName::current(birth.both[1])?);
     let mapped = settings.spool == SpoolMode::Mapped
-        || (settings.spool == SpoolMode::Auto && suits_mapping(&folder));
+        || (settings.spool == SpoolMode::Auto && suits_mapping(place.directory()));
     let spool = if mapped {
-        Spool::mapped(&process.image(&folder))
+        Spool::mapped(&process.image(place.made_folder()?))
     } else {
         Spool::in_memory()
     }?;
@@ -85,8 +82,7 @@ fn new_session(
         registry: Registry::new(spool).ok_or(OutOfMemory)?,
         budget: Budget::new(settings.total_memory),
         process,
-        directory: CString::new(claim.directory.as_os_str().as_bytes())?,
-        folder,
+        place: Places::new(place),
         stopped: false.into(),
         anchor_is_locked: false.into(),
     }));
@@ -147,21 +143,19 @@ fn define_artificial(session: &Session, executable: &Path) {
 }
 
 impl Process {
-    /// Starts to measure into the claimed directory. A forked child names its `parent`.
+    /// Starts to measure into `place`. A forked child names its `parent`.
     pub fn start(
         config: &'static Config,
         birth: Birth,
-        claim: Claim,
+        place: Place,
         parent: Option<&Process>,
     ) -> io::Result<Self> {
         let clock = parent.map_or_else(
             || Clock::choose(config.settings.timer),
             |parent| parent.session.clock,
         );
-        if let Some(warning) = &claim.warning {
-            say(format_args!("warning: {warning}"));
-        }
-        let session = new_session(config, clock, birth, &claim)?;
+
+        let session = new_session(config, clock, birth, place)?;
         let executable = std::env::current_exe().unwrap_or_default();
         match parent {
             // The program keeps the handles that it has, so they must mean the same.
@@ -192,13 +186,12 @@ impl Process {
             main.begin_program(ticks, string(executable.as_os_str()), &arguments);
         });
         let threads = threads.ok_or(OutOfMemory)?;
-        if claim.is_new {
-            std::fs::write(
-                claim.directory.join(partitur_collect::SETTINGS_FILE),
-                config.settings.to_cfg(),
-            )?;
+        // Ranks that will soon learn their job's directory leave the file system alone.
+        if session.place.get().standing == Standing::Staged {
+            session.set_anchor()
+        } else {
+            session.save_image()
         }
-        session.save_image();
         let main_thread_name = executable
             .file_name()
             .map(|name| name.as_bytes().iter().copied().take(15).collect());
@@ -207,8 +200,6 @@ impl Process {
             threads,
             writer,
             main_thread_name,
-            is_root: claim.is_new,
-            announces: claim.is_new && !claim.is_as_named && claim.warning.is_none(),
         })
     }
 
@@ -219,35 +210,77 @@ impl Process {
         if is_inherited { [0; 16] } else { name }
     }
 
-    /// Stops all threads from recording, and turns the spool into the experiment.
-    pub fn finish(&self) {
-        let session = self.session;
-        session.stopped.store(true, SeqCst);
+    /// Stops all threads from recording, and writes their full buffers.
+    pub fn stop(&self) {
+        self.session.stopped.store(true, SeqCst);
         gate::call_all_threads();
         self.await_other_threads();
         self.writer.close();
-        session.set_anchor();
+        self.session.set_anchor();
+    }
 
-        let directory = Path::new(OsStr::from_bytes(session.directory.as_bytes()));
-        match partitur_collect::end_process(
-            directory,
-            &session.process,
-            session.spool,
-            self.is_root,
-        ) {
+    pub fn recording(&self) -> Recording<'static> {
+        Recording {
+            process: &self.session.process,
+            spool: self.session.spool,
+            folder: &self.session.place.get().folder,
+        }
+    }
+
+    /// Turns the spool of a stopped process that is in no job into the experiment.
+    pub fn collect(&self) {
+        let place = self.session.place.get();
+        let described = place.made_folder().and_then(|_| {
+            if place.standing == Standing::Staged {
+                place.describe(&self.session.config.settings)
+            } else {
+                Ok(())
+            }
+        });
+        self.report(described.and_then(|()| {
+            partitur_collect::end_process(
+                place.directory(),
+                &self.recording(),
+                place.standing != Standing::Guest,
+            )
+        }));
+    }
+
+    /// Tells the user how collecting went.
+    pub fn report(&self, collected: io::Result<Vec<String>>) {
+        let place = self.session.place.get();
+        let directory = place.directory().display();
+        match collected {
             Ok(warnings) => {
                 warnings
                     .iter()
                     .for_each(|warning| say(format_args!("warning: {warning}")));
-                if self.announces || session.config.settings.verbose {
-                    say(format_args!("the experiment is in {}", directory.display()));
+                if matches!(
+                    place.standing,
+                    Standing::Staged | Standing::Root { is_known: false }
+                ) || self.session.config.settings.verbose
+                {
+                    say(format_args!("the experiment is in {directory}"));
                 }
             }
             Err(error) => say(format_args!(
-                "the experiment in {} cannot be written: {error}. Once that is mended, `partitur recover` finishes it from what was saved",
-                directory.display()
+                "the experiment in {directory} cannot be written: {error}. Once that is mended, `partitur recover` finishes it from what was saved"
             )),
         }
+    }
+
+    /// Takes the process's files to the experiment of its job.
+    pub fn move_to(&self, place: Place) {
+        self.writer.paused(|| {
+            self.session
+                .place
+                .change(place, &self.session.process, self.session.spool)
+        });
+    }
+
+    /// Brings the image file up to date now.
+    pub fn save_image(&self) {
+        self.writer.paused(|| self.session.save_image());
     }
 
     /// Lets events that are under way complete. Not waiting long enough costs only that the profile
@@ -263,6 +296,6 @@ impl Process {
 
     /// False in a child made by `vfork` or a raw `clone`, which shares or copies this object.
     pub fn is_this_process(&self) -> bool {
-        self.session.process.pid == std::process::id() && !self.session.stopped.load(Relaxed)
+        self.session.process.pid == std::process::id()
     }
 }

@@ -3,7 +3,7 @@
 use crate::handles::ID_MASK;
 use foldhash::fast::FixedState;
 use partitur_spool::memory::{self, Link};
-use partitur_spool::{Definition, Entry, Journal, Spool, StoredEntry};
+use partitur_spool::{Definition, Entry, Journal, Kind, Spool, StoredEntry};
 use std::hash::{BuildHasher, Hasher};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -13,7 +13,6 @@ use std::sync::{Mutex, PoisonError};
 pub(crate) const MAX_DEFINITIONS: u32 = 2_000_000;
 /// Longer texts are cut, so that each fits an OTF2 chunk even when it has to be escaped.
 const MAX_TEXT: usize = 60_000;
-const KINDS: usize = 32;
 
 struct Table {
     /// Open addressing; a power of two, and at most a quarter full.
@@ -69,9 +68,12 @@ fn hash(entry: &Entry) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     hasher.write(entry.texts[0]);
     hasher.write_u64(
-        u64::from(entry.kind) << 56
-            ^ u64::from(entry.numbers[1]) << 28
-            ^ u64::from(entry.numbers[0]),
+        entry
+            .numbers
+            .iter()
+            .fold(entry.kind.into(), |mixed: u64, &number| {
+                mixed.rotate_left(23) ^ u64::from(number)
+            }),
     );
     for text in entry.texts[1..].iter().filter(|text| !text.is_empty()) {
         hasher.write(text);
@@ -82,7 +84,7 @@ fn hash(entry: &Entry) -> u64 {
 pub(crate) struct Registry {
     /// Replaced by a larger one when full. The old one stays for threads that are still in it.
     table: Link<Table>,
-    counts: [AtomicU32; KINDS],
+    counts: [AtomicU32; Kind::ROOM],
     /// With the number of entries in the table. Held only while signals are blocked.
     journal: Mutex<(Journal, usize)>,
 }
@@ -93,7 +95,7 @@ impl Registry {
         table.set(Some(Table::new(64)?));
         Some(Self {
             table,
-            counts: Default::default(),
+            counts: [const { AtomicU32::new(0) }; _],
             journal: Mutex::new((Journal::new(spool), 0)),
         })
     }
@@ -169,11 +171,11 @@ impl Registry {
         );
     }
 
-    /// Whether `handle` has the id of a definition of the kind of `like`.
+    /// Whether `handle` has the id of a definition of this kind.
     #[inline(always)]
-    pub fn knows(&self, like: &Definition, handle: u32) -> bool {
+    pub fn knows(&self, kind: Kind, handle: u32) -> bool {
         self.counts
-            .get(like.to_entry().kind as usize)
+            .get(kind as usize)
             .is_some_and(|count| handle & ID_MASK < count.load(Acquire))
     }
 

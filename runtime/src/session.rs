@@ -5,14 +5,13 @@ use crate::clock::{self, Clock};
 use crate::handles::{RegionId, typed_handle};
 use crate::message::{Line, say};
 use crate::os;
+use crate::place::Places;
 use crate::registry::{MAX_DEFINITIONS, Registry};
 use partitur_config::{Filter, Selection, Settings};
 use partitur_otf2::{Paradigm, RegionFlag};
 use partitur_spool::layout::{artificial, flags};
 use partitur_spool::{Definition, Entry, Loss, ProcessName, Region, Spool, ValueType};
-use std::ffi::CString;
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -66,10 +65,7 @@ pub(crate) struct Session {
     pub registry: Registry,
     pub budget: Budget,
     pub process: ProcessName,
-    /// The experiment, as an absolute path.
-    pub directory: CString,
-    /// Where its spools are.
-    pub folder: PathBuf,
+    pub place: Places,
     pub stopped: AtomicBool,
     pub anchor_is_locked: AtomicBool,
 }
@@ -182,9 +178,10 @@ impl Session {
     pub fn save_image(&self) {
         self.set_anchor();
         if !self.spool.is_mapped()
-            && let Err(error) = self
-                .process
-                .save_image(&self.folder, |file| self.spool.copy_to(file))
+            && let Err(error) = self.place.get().made_folder().and_then(|folder| {
+                self.process
+                    .save_image(folder, |file| self.spool.copy_to(file))
+            })
         {
             self.lose(Loss::SpoolCopy, 1, format_args!("the spool cannot be saved ({error}); if the process is killed, its data is lost"));
         }

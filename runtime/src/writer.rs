@@ -122,6 +122,12 @@ impl Writer {
         files.drainer = None;
     }
 
+    /// Runs `step` while no file of the spool is being written.
+    pub fn paused<T>(&self, step: impl FnOnce() -> T) -> T {
+        let _files = self.files();
+        step()
+    }
+
     fn files(&self) -> MutexGuard<'_, Files> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -198,10 +204,10 @@ impl Writer {
             return Ok(FlushDecision::Keep);
         }
         // Opened each time: the program may close any descriptor that stays open, and reuse it.
-        let path = self
-            .session
-            .process
-            .events(&self.session.folder, block.location.index());
+        let path = self.session.process.events(
+            self.session.place.get().made_folder()?,
+            block.location.index(),
+        );
         let file = File::options()
             .write(true)
             .create(true)

@@ -1,5 +1,7 @@
 //! The definitions that events and call trees refer to.
 
+use crate::entry::{Entry, Field, NUMBERS, Packer};
+
 /// The type of a parameter or a metric.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[allow(missing_docs)]
@@ -63,162 +65,164 @@ pub struct Metric<'a> {
     pub value_type: ValueType,
 }
 
-/// One entry of the journal. Strings, regions, parameters, metrics and topologies each have ids
-/// that count their entries from 0.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[allow(missing_docs)]
-pub enum Definition<'a> {
-    /// Where the process runs.
-    Process {
-        host: &'a [u8],
-        machine: &'a [u8],
-    },
-    /// A text that events refer to.
-    String(&'a [u8]),
-    Region(Region<'a>),
-    /// The name alone leads to a region; only the recorder reads this.
-    RegionName(&'a [u8]),
-    RegionGroup {
-        region: u32,
-        group: &'a [u8],
-    },
-    Parameter {
-        name: &'a [u8],
-        value_type: ValueType,
-    },
-    Metric(Metric<'a>),
-    /// A Cartesian topology, followed by its dimensions, of which `shape` is a hash.
-    Topology {
-        name: &'a [u8],
-        shape: u32,
-    },
-    Dimension {
-        topology: u32,
-        index: u32,
-        size: u32,
-        periodic: bool,
-        name: &'a [u8],
-    },
-    /// A later entry for the same location and dimension replaces this one.
-    Coordinate {
-        topology: u32,
-        location: u32,
-        dimension: u32,
-        value: u32,
-    },
-    /// A reason to distrust the data. With the slug of a [`crate::Loss`], its first instance.
-    Warning {
-        slug: &'a [u8],
-        text: &'a [u8],
-    },
-}
-
-/// The one shape in which every definition is stored.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[allow(missing_docs)]
-pub struct Entry<'a> {
-    pub kind: u32,
-    pub numbers: [u32; 4],
-    pub texts: [&'a [u8]; 3],
-}
-
-impl<'a> Definition<'a> {
-    /// The stored form.
-    #[inline]
-    pub fn to_entry(&self) -> Entry<'a> {
-        const NONE: &[u8] = &[];
-        let (kind, numbers, texts) = match *self {
-            Self::Process { host, machine } => (0, [0; 4], [host, machine, NONE]),
-            Self::String(text) => (1, [0; 4], [text, NONE, NONE]),
-            Self::Region(r) => (
-                2,
-                [r.line, r.role.into(), r.paradigm.into(), r.flags],
-                [r.name, r.canonical_name, r.file],
-            ),
-            Self::RegionName(name) => (3, [0; 4], [name, NONE, NONE]),
-            Self::RegionGroup { region, group } => (4, [region, 0, 0, 0], [group, NONE, NONE]),
-            Self::Parameter { name, value_type } => {
-                (5, [value_type as u32, 0, 0, 0], [name, NONE, NONE])
-            }
-            Self::Metric(m) => (6, [m.value_type as u32, 0, 0, 0], [m.name, m.unit, NONE]),
-            Self::Topology { name, shape } => (7, [shape, 0, 0, 0], [name, NONE, NONE]),
-            Self::Dimension {
-                topology,
-                index,
-                size,
-                periodic,
-                name,
-            } => (
-                8,
-                [topology, index, size, periodic.into()],
-                [name, NONE, NONE],
-            ),
-            Self::Coordinate {
-                topology,
-                location,
-                dimension,
-                value,
-            } => (9, [topology, location, dimension, value], [NONE; 3]),
-            Self::Warning { slug, text } => (10, [0; 4], [slug, text, NONE]),
-        };
-        Entry {
-            kind,
-            numbers,
-            texts,
-        }
+impl Field<'_> for ValueType {
+    fn put(self, packer: &mut Packer) {
+        (self as u32).put(packer);
     }
 
-    /// Reads the stored form, unless its kind is unknown.
-    pub fn from_entry(entry: &Entry<'a>) -> Option<Self> {
-        let ([a, b, c, d], [name, second, third]) = (entry.numbers, entry.texts);
-        Some(match entry.kind {
-            0 => Self::Process {
-                host: name,
-                machine: second,
-            },
-            1 => Self::String(name),
-            2 => Self::Region(Region {
-                name,
-                canonical_name: second,
-                file: third,
-                line: a,
-                role: b as u8,
-                paradigm: c as u8,
-                flags: d,
-            }),
-            3 => Self::RegionName(name),
-            4 => Self::RegionGroup {
-                region: a,
-                group: name,
-            },
-            5 => Self::Parameter {
-                name,
-                value_type: ValueType::from_bits(a),
-            },
-            6 => Self::Metric(Metric {
-                name,
-                unit: second,
-                value_type: ValueType::from_bits(a),
-            }),
-            7 => Self::Topology { name, shape: a },
-            8 => Self::Dimension {
-                topology: a,
-                index: b,
-                size: c,
-                periodic: d != 0,
-                name,
-            },
-            9 => Self::Coordinate {
-                topology: a,
-                location: b,
-                dimension: c,
-                value: d,
-            },
-            10 => Self::Warning {
-                slug: name,
-                text: second,
-            },
-            _ => return None,
-        })
+    fn take(packer: &mut Packer) -> Self {
+        Self::from_bits(u32::take(packer))
+    }
+}
+
+/// Stores a struct as its fields.
+macro_rules! fields {
+    ($name:ident { $($field:ident),* }) => {
+        impl<'a> Field<'a> for $name<'a> {
+            #[inline(always)]
+            fn put(self, packer: &mut Packer<'a>) {
+                $(self.$field.put(packer);)*
+            }
+
+            fn take(packer: &mut Packer<'a>) -> Self {
+                Self { $($field: Field::take(packer)),* }
+            }
+        }
+    };
+}
+fields!(Region {
+    name,
+    canonical_name,
+    file,
+    line,
+    role,
+    paradigm,
+    flags
+});
+fields!(Metric {
+    name,
+    unit,
+    value_type
+});
+
+/// A reference to no definition.
+pub const NONE: u32 = u32::MAX;
+
+macro_rules! definitions {
+    ($(
+        $(#[$doc:meta])*
+        $number:literal $name:ident
+        $(($only:ident: $only_type:ty))?
+        $({ $($field:ident: $type:ty $(=> $target:ident)?),* $(,)? })?
+    )*) => {
+        /// One entry of the journal. Each kind has ids that count its entries from 0.
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        #[allow(missing_docs)]
+        pub enum Definition<'a> {
+            $($(#[$doc])* $name $(($only_type))? $({ $($field: $type),* })?,)*
+        }
+
+        /// The kinds of [`Definition`]. Their numbers are part of the layout.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        #[allow(missing_docs)]
+        pub enum Kind {
+            $($name = $number,)*
+        }
+
+        impl<'a> Definition<'a> {
+            /// Its kind.
+            #[inline(always)]
+            pub fn kind(&self) -> Kind {
+                match self { $(Self::$name { .. } => Kind::$name,)* }
+            }
+
+            /// The stored form.
+            #[inline(always)]
+            pub fn to_entry(&self) -> Entry<'a> {
+                let mut packer = Packer::new(Entry { kind: self.kind() as u32, numbers: [0; NUMBERS], texts: [&[]; 3] });
+                match *self {
+                    $(Self::$name $(($only))? $({ $($field),* })? => {
+                        $($only.put(&mut packer);)?
+                        $($($field.put(&mut packer);)*)?
+                    })*
+                }
+                packer.entry
+            }
+
+            /// Reads the stored form, unless its kind is unknown.
+            #[inline]
+            pub fn from_entry(entry: &Entry<'a>) -> Option<Self> {
+                let packer = &mut Packer::new(*entry);
+                match entry.kind {
+                    $($number => Some(Self::$name $((<$only_type>::take(packer)))? $({ $($field: Field::take(packer)),* })?),)*
+                    _ => None,
+                }
+            }
+
+            /// The same with each reference but [`NONE`] replaced, unless `map` does not know one.
+            #[inline]
+            #[allow(unused_variables, unused_mut)]
+            pub fn map_references(mut self, map: impl Fn(Kind, u32) -> Option<u32>) -> Option<Self> {
+                match &mut self {
+                    $(Self::$name $(($only))? $({ $($field),* })? => {
+                        $($($(if *$field != NONE {
+                            *$field = map(Kind::$target, *$field)?;
+                        })?)*)?
+                    })*
+                }
+                Some(self)
+            }
+        }
+    };
+}
+
+// A definition has room for eight numbers, of which a `u64` takes two, and for three texts.
+// `=> Kind` marks the id of an earlier definition. Equal definitions of different processes become
+// one, so whatever tells two things apart must be in their fields.
+definitions! {
+    /// A text that events refer to.
+    0 String(text: &'a [u8])
+    1 Region(region: Region<'a>)
+    2 RegionGroup { region: u32 => Region, group: &'a [u8] }
+    3 Parameter { name: &'a [u8], value_type: ValueType }
+    4 Metric(metric: Metric<'a>)
+    /// A Cartesian topology, followed by its dimensions, of which `shape` is a hash.
+    5 Topology { name: &'a [u8], shape: u32 }
+    6 Dimension { topology: u32 => Topology, index: u32, size: u32, periodic: bool, name: &'a [u8] }
+
+    // From 32 on: facts about the recording process, which are not unified.
+    /// Where the process runs. Always the first entry.
+    32 Process { host: &'a [u8], machine: &'a [u8] }
+    /// The name alone leads to a region; only the recorder reads this.
+    33 RegionName(name: &'a [u8])
+    /// A later entry for the same location and dimension replaces this one.
+    34 Coordinate { topology: u32 => Topology, location: u32, dimension: u32, value: u32 }
+    /// A reason to distrust the data. With the slug of a [`crate::Loss`], its first instance.
+    35 Warning { slug: &'a [u8], text: &'a [u8] }
+    /// The process is a rank of an MPI job.
+    36 Rank { rank: u32, size: u32 }
+    /// What rank 0's clock showed when this one showed `local`, and how fast rank 0's runs.
+    37 ClockSync { local: u64, global: u64, ticks_per_second: u64 }
+
+    // From 48 on: what the collector says about a process to the other collectors.
+    /// The last parameter of a call path; `string` is the value of a text parameter.
+    48 Argument { earlier: u32 => Argument, parameter: u32 => Parameter, string: u32 => String, value: u64, is_folded: bool }
+    /// The root has neither a parent nor a region.
+    49 CallPath { parent: u32 => CallPath, region: u32 => Region, arguments: u32 => Argument }
+    /// Times are on the experiment's clock; `pid` is 0 for a rank that left no data.
+    50 ProcessSummary { rank: u32, pid: u32, program: u32 => Region, is_rank: bool, start: u64, end: u64, host: &'a [u8], machine: &'a [u8] }
+    /// Follows the summary of its process.
+    51 LocationSummary { rank: u32, index: u32, events: u64, name: &'a [u8] }
+    52 Place { topology: u32 => Topology, rank: u32, location: u32, dimension: u32, value: u32 }
+    53 Distrust { rank: u32, count: u64, was_printed: bool, slug: &'a [u8], text: &'a [u8] }
+}
+
+impl Kind {
+    /// Every kind's number is below this.
+    pub const ROOM: usize = 64;
+
+    /// Whether definitions of this kind mean something to other processes.
+    pub fn is_shared(self) -> bool {
+        !(32..48).contains(&(self as u32))
     }
 }

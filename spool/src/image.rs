@@ -3,7 +3,8 @@
 use crate::journal::split_texts;
 use crate::layout::{self, MAX_COUNTERS, RecordKind, Segment, SegmentKind, VERSION};
 use crate::{Definition, Entry, Loss, StoredEntry};
-use std::collections::{BTreeMap, HashMap};
+use foldhash::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::mem::offset_of;
 
@@ -331,6 +332,15 @@ impl<'a> Image<'a> {
 
     /// Reads as much of `bytes` as makes sense, in time and memory that are linear in their length.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ImageError> {
+        Self::parse_parts(bytes, true)
+    }
+
+    /// Like [`Image::parse`], but quicker, because it leaves out the locations.
+    pub fn outline(bytes: &'a [u8]) -> Result<Self, ImageError> {
+        Self::parse_parts(bytes, false)
+    }
+
+    fn parse_parts(bytes: &'a [u8], with_locations: bool) -> Result<Self, ImageError> {
         use layout::Header;
         let (mut parts, mut damaged_at) = parts(bytes);
         let header = parts.first().filter(|part| {
@@ -343,6 +353,7 @@ impl<'a> Image<'a> {
         }
         let counters = word(header, offset_of!(Header, counters)).min(MAX_COUNTERS as u64) as usize;
 
+        parts.retain(|part| with_locations || part.kind == SegmentKind::Journal as u64);
         parts.sort_by_key(|part| part.order);
         let (mut links, mut definitions) = (Links::default(), Vec::new());
         // Ids count entries, so the journal is worthless after a gap.

@@ -14,13 +14,13 @@ pub struct StoredEntry {
     pub(crate) kind: u32,
     /// For the recorder alone: what it answers when it is given this definition again.
     pub handle: u32,
-    pub(crate) numbers: [u32; 4],
+    pub(crate) numbers: [u32; crate::NUMBERS],
     pub(crate) lengths: [u32; 3],
     /// For the recorder alone: where the texts are.
     texts: &'static [u8],
 }
 
-const _: () = assert!(size_of::<StoredEntry>() == 56);
+const _: () = assert!(size_of::<StoredEntry>() == 72);
 
 impl StoredEntry {
     /// Its content.

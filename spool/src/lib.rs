@@ -17,6 +17,7 @@
 //! ```
 
 mod definition;
+mod entry;
 pub mod image;
 mod journal;
 pub mod layout;
@@ -26,7 +27,8 @@ pub mod memory;
 mod process;
 mod store;
 
-pub use definition::{Definition, Entry, Metric, Region, ValueType};
+pub use definition::{Definition, Kind, Metric, NONE, Region, ValueType};
+pub use entry::{Entry, NUMBERS};
 pub use image::{Image, ImageError};
 pub use journal::{Journal, StoredEntry};
 pub use loss::Loss;

@@ -15,6 +15,8 @@ pub struct ProcessName {
     pub started: u64,
     /// Its process id.
     pub pid: u32,
+    /// Grows from each program that the process executes to the next.
+    pub program: u64,
 }
 
 /// Whether a spool's process still runs.
@@ -46,12 +48,13 @@ fn start_time(pid: impl fmt::Display) -> Option<u64> {
 }
 
 impl ProcessName {
-    /// The calling process.
-    pub fn current() -> io::Result<Self> {
+    /// The calling process; see the field for `program`.
+    pub fn current(program: u64) -> io::Result<Self> {
         Ok(Self {
             host: this_host()?,
             started: start_time("self").unwrap_or(0),
             pid: std::process::id(),
+            program,
         })
     }
 
@@ -66,12 +69,14 @@ impl ProcessName {
     }
 
     fn of_image(file_name: &str) -> Option<Self> {
-        let (rest, started) = file_name.strip_suffix(IMAGE_SUFFIX)?.rsplit_once('_')?;
+        let (rest, program) = file_name.strip_suffix(IMAGE_SUFFIX)?.rsplit_once('_')?;
+        let (rest, started) = rest.rsplit_once('_')?;
         let (host, pid) = rest.rsplit_once('_')?;
         let name = Self {
             host: host.to_owned(),
             started: started.parse().ok()?,
             pid: pid.parse().ok()?,
+            program: program.parse().ok()?,
         };
         (format!("{name}{IMAGE_SUFFIX}") == file_name).then_some(name)
     }
@@ -99,6 +104,12 @@ impl ProcessName {
         folder.join(format!("{self}.{location}.evt"))
     }
 
+    /// Whether it became `later` through `exec`.
+    pub fn became(&self, later: &Self) -> bool {
+        (&self.host, self.pid, self.started) == (&later.host, later.pid, later.started)
+            && self.program < later.program
+    }
+
     /// Whether it still runs.
     pub fn liveness(&self) -> Liveness {
         if !this_host().is_ok_and(|host| host == self.host) {
@@ -113,6 +124,10 @@ impl ProcessName {
 
 impl fmt::Display for ProcessName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}_{}_{}", self.host, self.pid, self.started)
+        write!(
+            f,
+            "{}_{}_{}_{}",
+            self.host, self.pid, self.started, self.program
+        )
     }
 }

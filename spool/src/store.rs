@@ -27,7 +27,7 @@ pub struct Spool {
 struct Segments {
     /// Opened for each new segment: a descriptor held open could be closed and reused by the
     /// program.
-    file: Option<CString>,
+    file: Link<CString>,
     page_size: usize,
     end: AtomicU64,
     newest: Link<Segment>,
@@ -40,7 +40,7 @@ impl Segments {
         let offset = self.end.fetch_add(size as u64, Relaxed);
         let mapped = self
             .file
-            .as_deref()
+            .get()
             .and_then(|file| map_file(file, offset, size));
         let in_file = mapped.is_some();
         let mut pages = mapped.or_else(|| Pages::private(size))?;
@@ -64,6 +64,12 @@ impl Segments {
 /// Larger segments are only made for threads that will fill them.
 const SPARSE_BELOW: usize = 256 << 10;
 
+fn leak_path(path: &Path) -> io::Result<&'static CString> {
+    Ok(Box::leak(Box::new(CString::new(
+        path.as_os_str().as_bytes(),
+    )?)))
+}
+
 fn map_file(path: &CStr, offset: u64, size: usize) -> Option<Pages> {
     let file = open(path, OFlag::O_RDWR | OFlag::O_CLOEXEC, Mode::empty()).ok()?;
     // Without blocks behind it, a store on a full disk would raise SIGBUS.
@@ -74,18 +80,20 @@ fn map_file(path: &CStr, offset: u64, size: usize) -> Option<Pages> {
 impl Spool {
     /// A spool in anonymous memory, which reaches a file only through [`Spool::copy_to`].
     pub fn in_memory() -> io::Result<&'static Self> {
-        Self::new(None)
+        Self::new(Link::empty())
     }
 
     /// A spool that is a shared mapping of a new file, and so outlives the process.
     pub fn mapped(path: &Path) -> io::Result<&'static Self> {
         File::create_new(path)?;
-        Self::new(Some(CString::new(path.as_os_str().as_bytes())?))
+        let file = Link::empty();
+        file.set(Some(leak_path(path)?));
+        Self::new(file)
     }
 
-    fn new(file: Option<CString>) -> io::Result<&'static Self> {
+    fn new(file: Link<CString>) -> io::Result<&'static Self> {
         let page_size = sysconf(SysconfVar::PAGE_SIZE)?.ok_or(io::ErrorKind::Unsupported)? as usize;
-        let mut segments = Segments {
+        let segments = Segments {
             file,
             page_size,
             end: AtomicU64::new(0),
@@ -100,10 +108,18 @@ impl Spool {
         if in_file {
             header.flags.store(flags::MAPPED, Relaxed);
         } else {
-            segments.file = None;
+            segments.file.set(None);
         }
         segment.used.fetch_add(size_of::<Header>() as u64, Release);
         Ok(memory::leak(Self { header, segments }).ok_or(out_of_memory)?)
+    }
+
+    /// Says that the file of a mapped spool is now at `path` too, and may leave its old place.
+    pub fn moved_to(&self, path: &Path) -> io::Result<()> {
+        if self.segments.file.get().is_some() {
+            self.segments.file.set(Some(leak_path(path)?));
+        }
+        Ok(())
     }
 
     /// What holds for the whole process.
@@ -127,7 +143,7 @@ impl Spool {
 
     fn segment(&self, kind: SegmentKind, body: usize) -> Option<(&'static Segment, Pages)> {
         let (segment, pages, in_file) = self.segments.add(kind, body)?;
-        if !in_file && self.segments.file.is_some() {
+        if !in_file && self.segments.file.get().is_some() {
             self.lose(Loss::SpoolSpace, 1);
         }
         Some((segment, pages))

@@ -10,7 +10,7 @@ use std::ffi::OsStr;
 
 pub use ignored::{IGNORED, Ignored, Support};
 pub use table::{SETTINGS, Setting, Settings};
-pub use value::{SpoolMode, Timer};
+pub use value::{Merge, SpoolMode, Timer};
 
 impl Settings {
     /// The settings of this process, and warnings about those that have no effect.

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::value::{SpoolMode, Timer, Value};
+use super::value::{Merge, SpoolMode, Timer, Value};
 
 /// A setting that partitur honours.
 #[derive(Debug)]
@@ -72,6 +72,9 @@ settings! {
          `auto` chooses by the file system.";
     PARTITUR SPOOL_INTERVAL => spool_interval: Duration = Duration::from_secs(60),
         "The time between two saves of a copied spool.";
+    PARTITUR MERGE => merge: Merge = Merge::Mpi,
+        "How the ranks of an MPI job become one experiment. `mpi` needs every rank to be measured. \
+         `files` sends no message, and needs a named experiment directory that all ranks see.";
     SCOREP TIMER => timer: Timer = Timer::Counter,
         "The clock. `tsc` is the processor's counter, where it can be trusted; \
          `clock_gettime` and `gettimeofday` both choose the monotonic clock.";

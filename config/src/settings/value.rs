@@ -15,6 +15,15 @@ pub enum SpoolMode {
     Copied,
 }
 
+/// How ranks are merged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// By messages, on the job's own MPI.
+    Mpi,
+    /// Through the experiment directory, by the last rank that ends.
+    Files,
+}
+
 /// The clock that stamps events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timer {
@@ -143,21 +152,32 @@ impl Value for Duration {
     }
 }
 
-impl Value for SpoolMode {
-    const SYNTAX: &'static str = "auto, mapped or copied";
-    const WORDS: &'static [&'static str] = &["auto", "mapped", "copied"];
+/// A choice among words, listed in the order of the enum's variants.
+macro_rules! choice {
+    ($type:ty, $syntax:literal, $($variant:ident = $word:literal),*) => {
+        impl Value for $type {
+            const SYNTAX: &'static str = $syntax;
+            const WORDS: &'static [&'static str] = &[$($word),*];
 
-    fn parse(text: &OsStr) -> Option<Self> {
-        let text = normal(text)?;
-        [Self::Auto, Self::Mapped, Self::Copied]
-            .into_iter()
-            .find(|mode| mode.show() == text)
-    }
+            fn parse(text: &OsStr) -> Option<Self> {
+                let text = normal(text)?;
+                [$(Self::$variant),*].into_iter().find(|choice| choice.show() == text)
+            }
 
-    fn show(&self) -> String {
-        Self::WORDS[*self as usize].into()
-    }
+            fn show(&self) -> String {
+                Self::WORDS[*self as usize].into()
+            }
+        }
+    };
 }
+choice!(
+    SpoolMode,
+    "auto, mapped or copied",
+    Auto = "auto",
+    Mapped = "mapped",
+    Copied = "copied"
+);
+choice!(Merge, "mpi or files", Mpi = "mpi", Files = "files");
 
 impl Value for Timer {
     const SYNTAX: &'static str = "tsc, clock_gettime or gettimeofday";

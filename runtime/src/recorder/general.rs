@@ -8,7 +8,7 @@ use crate::handles::{ID_MASK, RegionId};
 use crate::message::Quoted;
 use crate::tree::{self, MAX_NODES};
 use partitur_spool::layout::{Node, RecordKind, artificial};
-use partitur_spool::{Definition, Loss, Region};
+use partitur_spool::{Kind, Loss};
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Recorder {
@@ -116,10 +116,7 @@ impl Recorder {
     /// Whether the user's `region` is one, with a warning if not.
     pub(super) fn is_region(&self, region: u32) -> bool {
         let known = region & ID_MASK > artificial::PROGRAM
-            && self
-                .session
-                .registry
-                .knows(&Definition::Region(Region::default()), region);
+            && self.session.registry.knows(Kind::Region, region);
         if !known {
             self.session.bad_call(format_args!(
                 "a region handle was used that no region was defined for"

@@ -5,13 +5,13 @@ use crate::handles::{ID_MASK, value_type_of};
 use crate::tree::{self, MAX_VALUES, NO_REGION};
 use crate::{os, records};
 use partitur_spool::layout::{Node, RecordKind, artificial};
-use partitur_spool::{Definition, Metric};
+use partitur_spool::{Definition, Kind};
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Recorder {
     #[inline(always)]
-    fn is_defined(&self, like: &Definition, handle: u32, what: &str) -> bool {
-        let known = handle > ID_MASK && self.session.registry.knows(like, handle);
+    fn is_defined(&self, kind: Kind, handle: u32, what: &str) -> bool {
+        let known = handle > ID_MASK && self.session.registry.knows(kind, handle);
         if !known {
             self.session.bad_call(format_args!(
                 "a {what} handle was used that no {what} was defined for"
@@ -30,15 +30,7 @@ impl Recorder {
     #[inline(always)]
     pub(super) fn set_parameter(&self, handle: u32, value: u64) {
         let value_type = value_type_of(handle);
-        if self.is_defined(
-            &Definition::Parameter {
-                name: &[],
-                value_type,
-            },
-            handle,
-            "parameter",
-        ) && self.is_recording()
-        {
+        if self.is_defined(Kind::Parameter, handle, "parameter") && self.is_recording() {
             let (parameter, time) = (handle & ID_MASK, self.location.get().last.load(Relaxed));
             self.move_to_variant(parameter, value);
             self.buffers
@@ -87,12 +79,8 @@ impl Recorder {
     #[inline(always)]
     pub(super) fn add_metric(&self, handle: u32, value: u64, time: u64) {
         let value_type = value_type_of(handle);
-        let like = Definition::Metric(Metric {
-            name: &[],
-            unit: &[],
-            value_type,
-        });
-        if self.is_defined(&like, handle, "metric") && self.is_recording() {
+
+        if self.is_defined(Kind::Metric, handle, "metric") && self.is_recording() {
             let (metric, time) = (handle & ID_MASK, self.advance(time));
             if let Some(node) = self.child(RecordKind::Metric, metric) {
                 tree::update(&node.visits, |count| count + 1);
@@ -105,14 +93,7 @@ impl Recorder {
 
     #[cold]
     pub(super) fn set_coordinate(&self, handle: u32, place: u64) {
-        if self.is_defined(
-            &Definition::Topology {
-                name: &[],
-                shape: 0,
-            },
-            handle,
-            "topology",
-        ) {
+        if self.is_defined(Kind::Topology, handle, "topology") {
             let (topology, location) = (handle & ID_MASK, self.location.get().index());
             let coordinate = Definition::Coordinate {
                 topology,

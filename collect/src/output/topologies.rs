@@ -1,13 +1,16 @@
 //! Cartesian topologies: the user's, and the grid of processes and threads.
 
-use crate::run::Run;
-use crate::text;
+use super::Experiment;
+use super::system::{System, Thread};
+use super::trace::FreeIds;
+use crate::{location_id, text};
+use foldhash::HashMap;
 use partitur_cube::{Coordinate, Dimension, Topology};
 use partitur_otf2::{
     ArchiveWriter, CartDimensionId, CartPeriodicity, CartTopologyId, CommId, GroupId, GroupType,
     Paradigm, def,
 };
-use partitur_spool::Definition;
+use partitur_spool::{Definition, Kind};
 use std::collections::BTreeMap;
 use std::io;
 
@@ -15,90 +18,79 @@ use std::io;
 const MAX_DIMENSIONS: usize = 255;
 
 /// The user's topologies, then ours. A location is its column in the profile.
-pub(crate) fn all(run: &Run) -> Vec<Topology> {
-    let mut grids: Vec<Topology> = run
-        .definitions
-        .topologies
-        .iter()
-        .map(|(name, _)| Topology {
-            name: text(name),
-            ..Topology::default()
-        })
-        .collect();
-    // By topology, column and dimension.
-    let mut places: BTreeMap<(usize, usize), BTreeMap<u32, u64>> = BTreeMap::new();
-    let mut first_column = 0;
-    for process in &run.processes {
-        let (locations, grid_of) = (&process.image.locations, |local| {
-            process
-                .mapping
-                .topologies
-                .get(local)
-                .map(|grid| grid as usize)
-        });
-        for definition in &process.image.definitions {
-            match *definition {
-                Definition::Dimension {
-                    topology,
-                    index,
-                    size,
-                    periodic,
-                    name,
-                } => {
-                    let dimensions = grid_of(topology).map(|grid| &mut grids[grid].dimensions);
-                    if let Some(dimensions) = dimensions.filter(|known| {
-                        known.len() == index as usize && known.len() < MAX_DIMENSIONS
-                    }) {
-                        dimensions.push(Dimension {
-                            name: text(name),
-                            size: size.into(),
-                            periodic,
-                        });
-                    }
-                }
-                Definition::Coordinate {
-                    topology,
-                    location,
-                    dimension,
-                    value,
-                } => {
-                    if let (Some(grid), Ok(place)) = (
-                        grid_of(topology),
-                        locations.binary_search_by_key(&location, |found| found.index),
-                    ) {
-                        places
-                            .entry((grid, first_column + place))
-                            .or_default()
-                            .insert(dimension, value.into());
-                    }
-                }
-                _ => {}
-            }
+pub(super) fn all(
+    Experiment {
+        definitions,
+        system,
+        ..
+    }: &Experiment,
+) -> Vec<Topology> {
+    let named = |id| Topology {
+        name: definitions.name(Kind::Topology, id),
+        ..Topology::default()
+    };
+    let mut grids: Vec<Topology> = (0..definitions.count(Kind::Topology)).map(named).collect();
+    for (_, definition) in definitions.all(Kind::Dimension) {
+        if let Definition::Dimension {
+            topology,
+            index,
+            size,
+            periodic,
+            name,
+        } = definition
+            && let Some(Topology { dimensions, .. }) = grids.get_mut(topology as usize)
+            && dimensions.len() == index as usize
+            && dimensions.len() < MAX_DIMENSIONS
+        {
+            dimensions.push(Dimension {
+                name: text(name),
+                size: size.into(),
+                periodic,
+            });
         }
-        first_column += locations.len();
+    }
+
+    let columns: HashMap<_, _> = system.measured().map(|thread| thread.id).zip(0..).collect();
+    // By topology, column and dimension.
+    let mut places: BTreeMap<(u32, usize), BTreeMap<u32, u64>> = BTreeMap::new();
+    for (_, definition) in definitions.all(Kind::Place) {
+        if let Definition::Place {
+            topology,
+            rank,
+            location,
+            dimension,
+            value,
+        } = definition
+            && let Some(&column) = columns.get(&location_id(rank, location))
+        {
+            places
+                .entry((topology, column))
+                .or_default()
+                .insert(dimension, value.into());
+        }
     }
     for ((grid, location), position) in places {
-        if position.len() == grids[grid].dimensions.len() {
-            grids[grid].coordinates.push(Coordinate {
+        if let Some(grid) = grids
+            .get_mut(grid as usize)
+            .filter(|grid| grid.dimensions.len() == position.len())
+        {
+            grid.coordinates.push(Coordinate {
                 location,
                 position: position.into_values().collect(),
             });
         }
     }
     grids.retain(|grid| !grid.dimensions.is_empty());
-    grids.push(processes_and_threads(run));
+    grids.push(processes_and_threads(system));
     grids
 }
 
-fn processes_and_threads(run: &Run) -> Topology {
-    let coordinates = run
-        .threads()
-        .enumerate()
-        .map(|(location, thread)| Coordinate {
-            location,
-            position: vec![thread.rank as u64, thread.location.index.into()],
-        });
-    let coordinates: Vec<Coordinate> = coordinates.collect();
+fn processes_and_threads(system: &System) -> Topology {
+    let place = |(location, thread): (usize, &Thread)| Coordinate {
+        location,
+        position: vec![thread.process as u64, thread.index.into()],
+    };
+    let coordinates: Vec<Coordinate> = system.measured().enumerate().map(place).collect();
     let dimension = |axis: usize, name: &str| Dimension {
         name: name.into(),
         size: coordinates
@@ -116,12 +108,16 @@ fn processes_and_threads(run: &Run) -> Topology {
 }
 
 /// In OTF2 a topology lies over a communicator, whose group picks from a list of all locations.
-pub(crate) fn define_in_trace(run: &Run, archive: &mut ArchiveWriter) -> io::Result<()> {
-    let grids = all(run);
-    let (mut groups, mut dimension_ids) = (0.., (0..).map(CartDimensionId));
+pub(super) fn define_in_trace(
+    experiment: &Experiment,
+    archive: &mut ArchiveWriter,
+    free: &mut FreeIds,
+) -> io::Result<()> {
+    let grids = all(experiment);
+    let mut dimension_ids = (0..).map(CartDimensionId);
     let mut define_group = |archive: &mut ArchiveWriter, name: &str, kind, paradigm, members| {
         let (id, name) = (
-            GroupId(groups.next().unwrap_or_default()),
+            GroupId(free.groups.next().unwrap_or_default()),
             archive.string(name)?,
         );
         archive
@@ -148,7 +144,11 @@ pub(crate) fn define_in_trace(run: &Run, archive: &mut ArchiveWriter) -> io::Res
                 "",
                 GroupType::COMM_LOCATIONS,
                 paradigm,
-                run.threads().map(|thread| thread.id()).collect(),
+                experiment
+                    .system
+                    .measured()
+                    .map(|thread| thread.id.0)
+                    .collect(),
             )?;
         }
         let members = grid
@@ -163,9 +163,12 @@ pub(crate) fn define_in_trace(run: &Run, archive: &mut ArchiveWriter) -> io::Res
             paradigm,
             members,
         )?;
-        let name = archive.string(&grid.name)?;
+        let (comm, name) = (
+            CommId(free.communicators.next().unwrap_or_default()),
+            archive.string(&grid.name)?,
+        );
         archive.define(def::Comm {
-            id: CommId(id),
+            id: comm,
             name,
             group,
             parent: CommId::UNDEFINED,
@@ -189,7 +192,7 @@ pub(crate) fn define_in_trace(run: &Run, archive: &mut ArchiveWriter) -> io::Res
         archive.define(def::CartTopology {
             id: CartTopologyId(id),
             name,
-            comm: CommId(id),
+            comm,
             dimensions,
         })?;
         for (rank, coordinate) in (0..).zip(&grid.coordinates) {

@@ -1,8 +1,10 @@
 //! Completes a location's event file. Doing it again gives the same file.
 
-use crate::run::Thread;
+use super::{Process, regions_down_to};
 use partitur_otf2::block::{self, Decoder, Position};
 use partitur_otf2::{Event, RegionId};
+use partitur_spool::Kind;
+use partitur_spool::image::Location;
 use partitur_spool::layout::{CHUNK_SIZE, flags, trace_state};
 use std::fs::File;
 use std::io;
@@ -31,7 +33,7 @@ impl Tail {
     }
 
     /// Writes the events of a buffer up to the first that makes no sense; says whether that was all.
-    fn replay(&mut self, thread: &Thread, at: Position, records: &[u8]) -> io::Result<bool> {
+    fn replay(&mut self, process: &Process, at: Position, records: &[u8]) -> io::Result<bool> {
         // A rewind goes back, but nothing leaves a gap.
         let is_in_reach = (Position::START.offset..=self.end.offset).contains(&at.offset)
             || at == self.end.next_chunk(CHUNK_SIZE);
@@ -45,7 +47,7 @@ impl Tail {
         while let Ok(Some(record)) = decoder.next() {
             match record.event {
                 Event::Enter { region }
-                    if thread.process.mapping.regions.get(region.0).is_some() =>
+                    if process.mapping.get(Kind::Region, region.0).is_some() =>
                 {
                     self.open.push(region.0)
                 }
@@ -81,15 +83,19 @@ impl Tail {
     }
 }
 
-pub(crate) struct Completed {
+pub(super) struct Completed {
     pub events: u64,
     /// Events that the recorder had are missing, and it does not know.
     pub is_damaged: bool,
 }
 
 /// Adds the events that were still in buffers, leaves the open regions, and ends the file.
-pub(crate) fn complete(path: &Path, thread: &Thread) -> io::Result<Completed> {
-    let (location, image) = (thread.location, &thread.process.image);
+pub(super) fn complete(
+    path: &Path,
+    process: &Process,
+    location: &Location,
+) -> io::Result<Completed> {
+    let image = &process.image;
     let file = File::options()
         .write(true)
         .create(true)
@@ -115,16 +121,16 @@ pub(crate) fn complete(path: &Path, thread: &Thread) -> io::Result<Completed> {
         needed(flushed) <= length && flushed.offset % CHUNK_SIZE >= Position::START.offset
     });
     if let Some(flushed) = flushed.filter(|_| is_whole) {
-        (tail.end, tail.open) = (flushed, thread.regions_down_to(location.flushed_at));
+        (tail.end, tail.open) = (flushed, regions_down_to(location, location.flushed_at));
     }
     for block in &location.pending {
-        is_whole = is_whole && tail.replay(thread, position(block.position), block.records)?;
+        is_whole = is_whole && tail.replay(process, position(block.position), block.records)?;
     }
 
     let left_at = if location.trace_state == trace_state::CUT {
         location.flushed_time
     } else {
-        thread.process.end
+        process.end
     };
     let leaves = std::mem::take(&mut tail.open)
         .into_iter()
@@ -144,7 +150,7 @@ pub(crate) fn complete(path: &Path, thread: &Thread) -> io::Result<Completed> {
     };
     let has_begun = location.index == 0 && tail.end.events > 0;
     tail.append(
-        leaves.chain(has_begun.then_some((thread.process.end, Event::ProgramEnd { exit_status }))),
+        leaves.chain(has_begun.then_some((process.end, Event::ProgramEnd { exit_status }))),
     )?;
     block::finish(&tail.file, CHUNK_SIZE, tail.end)?;
     Ok(Completed {

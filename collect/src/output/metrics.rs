@@ -1,15 +1,13 @@
 //! The metrics beside visits and time, in the profile and in the trace.
 
-use crate::call_tree::CallPath;
-use crate::run::Run;
+use crate::merge::{Quantity, Unified};
 use crate::text;
 use partitur_cube as cube;
 use partitur_otf2::{
     ArchiveWriter, Base, MetricId, MetricMemberId, MetricMode, MetricOccurrence, MetricType,
     RecorderKind, Type, def,
 };
-use partitur_spool::ValueType;
-use std::fs::File;
+use partitur_spool::{Definition, Kind, Metric, ValueType};
 use std::io;
 
 /// The OTF2 type of a metric's values.
@@ -22,11 +20,24 @@ pub fn metric_type(value_type: ValueType) -> Type {
     }
 }
 
-/// Appends the user's metrics to those of a profile.
-pub(crate) fn define_in_profile(run: &Run, metrics: &mut Vec<cube::Metric>) {
+/// The metrics of the profile, and what to ask the members for each.
+pub(super) fn in_profile(definitions: &Unified) -> (Vec<cube::Metric>, Vec<Quantity>) {
+    let mut metrics = vec![
+        cube::Metric::visits(),
+        cube::Metric::time(),
+        cube::Metric::min_time(),
+        cube::Metric::max_time(),
+    ];
+    let mut quantities = vec![
+        Quantity::Visits,
+        Quantity::Time,
+        Quantity::MinTime,
+        Quantity::MaxTime,
+    ];
     let mut names: std::collections::HashSet<String> =
         metrics.iter().map(|metric| metric.name.clone()).collect();
-    for metric in &run.definitions.metrics {
+    for (id, metric) in all(definitions) {
+        quantities.push(Quantity::Metric(id));
         let value_type = match metric.value_type {
             ValueType::Signed => cube::ValueType::Int64,
             ValueType::Float => cube::ValueType::Double,
@@ -44,44 +55,27 @@ pub(crate) fn define_in_profile(run: &Run, metrics: &mut Vec<cube::Metric>) {
             &text(metric.unit),
         ));
     }
+    (metrics, quantities)
 }
 
-/// Writes the rows of the metrics that [`define_in_profile`] added from `first` on.
-pub(crate) fn write_rows(
-    run: &Run,
-    paths: &[&CallPath],
-    writer: &mut cube::Writer<File>,
-    first: usize,
-) -> io::Result<()> {
-    fn fill<T>(
-        path: &CallPath,
-        metric: u32,
-        row: &mut [T],
-        convert: fn(u64) -> T,
-    ) -> io::Result<()> {
-        for (column, values) in &path.values {
-            row[*column] = convert(values.metrics.get(&metric).copied().unwrap_or(0));
-        }
-        Ok(())
-    }
-    for (id, metric) in (0..).zip(&run.definitions.metrics) {
-        let index = first + id as usize;
-        match metric.value_type {
-            ValueType::Signed => writer.write_metric(index, |node, row| {
-                fill(paths[node], id, row, u64::cast_signed)
-            }),
-            ValueType::Float => writer.write_metric(index, |node, row| {
-                fill(paths[node], id, row, f64::from_bits)
-            }),
-            _ => writer.write_metric(index, |node, row| fill(paths[node], id, row, |bits| bits)),
-        }?;
-    }
-    Ok(())
+fn all(definitions: &Unified) -> impl Iterator<Item = (u32, Metric<'_>)> {
+    definitions
+        .all(Kind::Metric)
+        .filter_map(|(id, definition)| {
+            if let Definition::Metric(metric) = definition {
+                Some((id, metric))
+            } else {
+                None
+            }
+        })
 }
 
 /// Each user metric is a class of one member, as in Score-P.
-pub(crate) fn define_in_trace(run: &Run, archive: &mut ArchiveWriter) -> io::Result<()> {
-    for (id, metric) in (0..).zip(&run.definitions.metrics) {
+pub(super) fn define_in_trace(
+    definitions: &Unified,
+    archive: &mut ArchiveWriter,
+) -> io::Result<()> {
+    for (id, metric) in all(definitions) {
         let member = def::MetricMember {
             id: MetricMemberId(id),
             name: archive.string(&text(metric.name))?,

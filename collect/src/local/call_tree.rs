@@ -1,0 +1,301 @@
+//! Turns the call trees of a process's threads into call paths and their values.
+
+use super::Process;
+use super::warnings::{FOLDED_VISITS, Warnings};
+use crate::clock::Correction;
+use crate::merge::{Mapping, Quantity, Unified};
+use foldhash::HashMap;
+use partitur_spool::image::{Location, Node};
+use partitur_spool::layout::RecordKind;
+use partitur_spool::{Definition, Kind, NONE, ValueType};
+
+/// What one thread measured in one call path. Times are in the process's ticks.
+#[derive(Clone, Copy)]
+struct Values {
+    visits: u64,
+    /// Inclusive.
+    time: u64,
+    /// All bits set if no stretch of time has ended.
+    min: u64,
+    max: u64,
+}
+
+impl Values {
+    const NONE: Self = Self {
+        visits: 0,
+        time: 0,
+        min: u64::MAX,
+        max: 0,
+    };
+
+    /// Adds `node`, whose open visit, if any, ends at `end`.
+    fn add(&mut self, node: &Node, end: u64) {
+        let open = node.is_open().then(|| end.saturating_sub(node.entered));
+        self.min = self.min.min(node.min).min(open.unwrap_or(u64::MAX));
+        self.max = self.max.max(node.max).max(open.unwrap_or(0));
+        let time = if node.is_open() {
+            (node.total.wrapping_add(end) as i64).max(0) as u64
+        } else {
+            node.total
+        };
+        self.time = self.time.saturating_add(time);
+        self.visits = self.visits.saturating_add(node.visits);
+    }
+}
+
+/// A call path of the thread that is being read.
+struct Path {
+    /// An earlier path; the root is its own parent.
+    parent: usize,
+    region: u32,
+    arguments: u32,
+    /// The parameter whose values are added up here, if any.
+    folded: Option<u32>,
+    values: Values,
+    in_children: u64,
+    /// False for a path whose visits have all moved to siblings with parameters.
+    is_kept: bool,
+}
+
+/// Several nodes count for one path when regions were hidden between them and the root.
+struct Paths {
+    paths: Vec<Path>,
+    index: HashMap<(usize, u32, u32), usize>,
+    /// By path and metric.
+    metrics: HashMap<(usize, u32), u64>,
+}
+
+impl Paths {
+    fn find(&mut self, parent: usize, region: u32, arguments: u32, folded: Option<u32>) -> usize {
+        *self
+            .index
+            .entry((parent, region, arguments))
+            .or_insert_with(|| {
+                self.paths.push(Path {
+                    parent,
+                    region,
+                    arguments,
+                    folded,
+                    values: Values::NONE,
+                    in_children: 0,
+                    is_kept: false,
+                });
+                self.paths.len() - 1
+            })
+    }
+
+    /// Adds `node`, and returns the path that it counts for. None if it refers to no definition.
+    fn add(
+        &mut self,
+        process: &Process,
+        unified: &mut Unified,
+        node: &Node,
+        owner: usize,
+    ) -> Option<usize> {
+        let mapping = process.mapping;
+        let path = match node.kind {
+            RecordKind::Root => owner,
+            RecordKind::Region | RecordKind::Artificial => {
+                self.find(owner, mapping.get(Kind::Region, node.id)?, NONE, None)
+            }
+            RecordKind::Variant | RecordKind::Folded if owner > 0 => {
+                let (parameter, is_folded) = (
+                    mapping.get(Kind::Parameter, node.id)?,
+                    node.kind == RecordKind::Folded,
+                );
+                let is_text = matches!(
+                    unified.get(Kind::Parameter, parameter)?,
+                    Definition::Parameter {
+                        value_type: ValueType::Text,
+                        ..
+                    }
+                );
+                let (string, value) = if is_text && !is_folded {
+                    (mapping.get(Kind::String, node.value as u32)?, 0)
+                } else {
+                    (NONE, node.value)
+                };
+                let Path {
+                    parent,
+                    region,
+                    arguments: earlier,
+                    folded,
+                    ..
+                } = self.paths[owner];
+                let arguments = unified.add(&Definition::Argument {
+                    earlier,
+                    parameter,
+                    string,
+                    value,
+                    is_folded,
+                });
+                self.find(
+                    parent,
+                    region,
+                    arguments,
+                    folded.or(is_folded.then_some(parameter)),
+                )
+            }
+            RecordKind::Metric => {
+                let metric = mapping.get(Kind::Metric, node.id)?;
+                let Definition::Metric(definition) = unified.get(Kind::Metric, metric)? else {
+                    return None;
+                };
+                let sum = self.metrics.entry((owner, metric)).or_default();
+                *sum = definition.value_type.add(*sum, node.total);
+                self.paths[owner].is_kept = true;
+                return Some(owner);
+            }
+            _ => return Some(owner),
+        };
+        self.paths[path].values.add(node, process.end);
+        Some(path)
+    }
+
+    fn of(process: &Process, unified: &mut Unified, location: &Location) -> Self {
+        let index = HashMap::with_capacity_and_hasher(location.nodes.len(), Default::default());
+        let mut paths = Self {
+            paths: Vec::with_capacity(location.nodes.len()),
+            index,
+            metrics: HashMap::default(),
+        };
+        let root = paths.find(0, NONE, NONE, None);
+        let mut path_of_node: Vec<Option<usize>> = Vec::with_capacity(location.nodes.len());
+        for node in &location.nodes {
+            let owner = path_of_node.get(node.owner).copied().unwrap_or(Some(root));
+            path_of_node.push(owner.and_then(|owner| paths.add(process, unified, node, owner)));
+        }
+        // Children come last. A root without visits is the sum of its children, and a copy of a
+        // running thread can show a child ahead of its parent.
+        for index in (0..paths.paths.len()).rev() {
+            let path = &mut paths.paths[index];
+            path.values.time = path.values.time.max(path.in_children);
+            path.is_kept |= index == root
+                || path.values.visits > 0
+                || path.values.time > 0
+                || path.values.min != u64::MAX;
+            let (parent, time, is_kept) = (path.parent, path.values.time, path.is_kept);
+            let parent = &mut paths.paths[parent];
+            (parent.in_children, parent.is_kept) = (
+                parent.in_children.saturating_add(time),
+                parent.is_kept || is_kept,
+            );
+        }
+        paths
+    }
+}
+
+#[derive(Default)]
+struct Column {
+    paths: Vec<u32>,
+    /// For each of `paths`.
+    values: Vec<Values>,
+    /// Metric, path and value.
+    metrics: Vec<(u32, u32, u64)>,
+}
+
+/// The values of a process, with a column for each location.
+#[derive(Default)]
+pub(super) struct Table(Vec<Column>);
+
+impl Table {
+    /// Adds the process's call paths to `unified`.
+    pub fn new(process: &Process, unified: &mut Unified, warnings: &mut Warnings) -> Self {
+        let column = |location| {
+            let Paths { paths, metrics, .. } = Paths::of(process, unified, location);
+            let mut ids: Vec<u32> = Vec::with_capacity(paths.len());
+            let mut column = Column {
+                paths: Vec::with_capacity(paths.len()),
+                values: Vec::with_capacity(paths.len()),
+                metrics: Vec::new(),
+            };
+            for path in &paths {
+                let definition = Definition::CallPath {
+                    parent: ids.get(path.parent).copied().unwrap_or(NONE),
+                    region: path.region,
+                    arguments: path.arguments,
+                };
+                ids.push(if path.is_kept {
+                    unified.add(&definition)
+                } else {
+                    NONE
+                });
+                if path.is_kept {
+                    column.paths.extend(ids.last());
+                    column.values.push(path.values);
+                }
+                if let Some(parameter) = path.folded {
+                    warnings.add(FOLDED_VISITS, path.values.visits, || {
+                        let (parameter, region) = (unified.name(Kind::Parameter, parameter), unified.name(Kind::Region, path.region));
+                        format!("\"{parameter}\" has too many values in \"{region}\" for a call path each; the visits with later values are added up under \"(others)\"")
+                    });
+                }
+            }
+            column.metrics = metrics
+                .into_iter()
+                .map(|((path, metric), value)| (metric, ids[path], value))
+                .collect();
+            column
+        };
+        Self(process.image.locations.iter().map(column).collect())
+    }
+
+    pub fn renumber(&mut self, ids: &Mapping) {
+        let renumber =
+            |ids: &[u32], id: &mut u32| *id = ids.get(*id as usize).copied().unwrap_or(NONE);
+        let (paths, metrics) = (ids.ids(Kind::CallPath), ids.ids(Kind::Metric));
+        for column in &mut self.0 {
+            column
+                .paths
+                .iter_mut()
+                .for_each(|path| renumber(paths, path));
+            for (metric, path, _) in &mut column.metrics {
+                renumber(metrics, metric);
+                renumber(paths, path);
+            }
+        }
+    }
+
+    /// Answers [`crate::merge::Request::Values`] into `cells`, which are zero.
+    pub fn fill(
+        &self,
+        quantity: Quantity,
+        clock: &Correction,
+        rows: u32,
+        row_of_path: &[u32],
+        cells: &mut [[u8; 8]],
+    ) {
+        let seconds = clock.to_seconds();
+        for (column, cells) in self.0.iter().zip(cells.chunks_mut(rows.max(1) as usize)) {
+            let mut set = |path: u32, bits: &dyn Fn() -> u64| {
+                if let Some(cell) = row_of_path
+                    .get(path as usize)
+                    .and_then(|&row| cells.get_mut(row as usize))
+                {
+                    *cell = bits().to_le_bytes();
+                }
+            };
+            if let Quantity::Metric(wanted) = quantity {
+                column
+                    .metrics
+                    .iter()
+                    .filter(|(metric, ..)| *metric == wanted)
+                    .for_each(|&(_, path, value)| set(path, &|| value));
+                continue;
+            }
+            for (&path, values) in column.paths.iter().zip(&column.values) {
+                set(path, &|| match quantity {
+                    Quantity::Time => seconds(values.time).to_bits(),
+                    Quantity::MinTime => seconds(if values.min == u64::MAX {
+                        0
+                    } else {
+                        values.min
+                    })
+                    .to_bits(),
+                    Quantity::MaxTime => seconds(values.max).to_bits(),
+                    _ => values.visits,
+                });
+            }
+        }
+    }
+}

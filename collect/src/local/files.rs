@@ -1,0 +1,102 @@
+//! A process's files: into the archive, and away at the end.
+
+use super::Local;
+use crate::merge::Mapping;
+use crate::{SPENT_FOLDER, TRACE, location_id};
+use partitur_otf2::block::{self, Position};
+use partitur_otf2::{IdMap, Layout, LocalDefinition, LocalDefinitionWriter, MappingType, def};
+use partitur_spool::layout::CHUNK_SIZE;
+use partitur_spool::{Kind, SPOOL_FOLDER};
+use std::fs::{self, File};
+use std::io::{self, Write};
+
+/// The kinds of definition that events refer to. Their unified ids are their ids in the trace.
+pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
+    (Kind::String, MappingType::STRING),
+    (Kind::Region, MappingType::REGION),
+    (Kind::Metric, MappingType::METRIC),
+    (Kind::Parameter, MappingType::PARAMETER),
+];
+
+impl Local<'_> {
+    /// Events keep their process's ids and ticks; the local definitions make them global.
+    pub(super) fn enter_archive(&self, mapping: &Mapping, chunk_size: u64) -> io::Result<()> {
+        let layout = Layout::new(self.directory, TRACE);
+        // On a node-local disk nobody else has made it.
+        fs::create_dir_all(layout.location_directory())?;
+        let Some(source) = &self.source else {
+            return block::finish(
+                &File::create(layout.events(location_id(self.rank, 0)))?,
+                CHUNK_SIZE,
+                Position::START,
+            );
+        };
+
+        let tables = MAPPED_KINDS.iter().filter_map(|&(of, kind)| {
+            let map = IdMap::compact(mapping.ids(of).iter().map(|&id| id.into()))?;
+            Some(def::MappingTable { kind, map }.into())
+        });
+        let offsets = source
+            .clock
+            .line
+            .into_iter()
+            .flatten()
+            .map(|(time, global)| {
+                def::ClockOffset {
+                    time,
+                    offset: global.wrapping_sub(time) as i64,
+                    deviation: 0.0,
+                }
+                .into()
+            });
+        let definitions: Vec<LocalDefinition> = tables.chain(offsets).collect();
+        for &index in &self.locations {
+            let (id, staged) = (
+                location_id(self.rank, index),
+                source.name.events(&source.folder, index),
+            );
+            // A link leaves the spool whole until everything is written.
+            fs::hard_link(&staged, layout.events(id))
+                .or_else(|_| fs::copy(&staged, layout.events(id)).map(drop))?;
+            let mut writer = LocalDefinitionWriter::create(&layout, id, chunk_size)?;
+            definitions
+                .iter()
+                .try_for_each(|definition| writer.write(definition.clone()))?;
+            writer.close()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn close(&self, complete: bool) {
+        let Some(source) = &self.source else { return };
+        if !complete {
+            // The one who asks reports the failure behind this; a second message would not help.
+            let _ = source.image.map(|image| {
+                fs::create_dir_all(&source.folder).and_then(|()| {
+                    source
+                        .name
+                        .save_image(&source.folder, |file| file.write_all(image))
+                })
+            });
+            return;
+        }
+        // Each rank removes its own files, so that this takes no longer for more ranks.
+        let shared = self.directory.join(SPOOL_FOLDER);
+        let spent = self.directory.join(SPENT_FOLDER);
+        let folder = if source.folder == shared && spent.exists() {
+            &spent
+        } else {
+            &source.folder
+        };
+        let files = self
+            .locations
+            .iter()
+            .map(|&index| source.name.events(folder, index));
+        files
+            .chain([source.name.image(folder)])
+            .for_each(|file| _ = fs::remove_file(file));
+        if *folder != spent && fs::remove_dir(folder).is_ok() && *folder != shared {
+            let _ = folder.parent().map(fs::remove_dir);
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! One process as a member of the merge: everything that looks into an image.
+
+mod call_tree;
+mod events;
+mod files;
+mod warnings;
+
+pub(crate) use files::MAPPED_KINDS;
+pub(crate) use warnings::{FAILED_TRACE, FOLDED_VISITS, MISSING_RANKS, UNREADABLE};
+
+use crate::clock::Correction;
+use crate::merge::{Mapping, Member, Request, Unified, encode_definition};
+use crate::text;
+use call_tree::Table;
+use partitur_spool::image::Location;
+use partitur_spool::layout::{RecordKind, artificial, flags};
+use partitur_spool::{Definition, Image, Kind, NONE, ProcessName};
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+use warnings::Warnings;
+
+/// A process that has left an image.
+pub(crate) struct Source<'a> {
+    pub name: ProcessName,
+    /// Where its event files are, and its image unless that is given.
+    pub folder: PathBuf,
+    pub image: Option<&'a [u8]>,
+    pub clock: Correction,
+}
+
+pub(crate) struct Local<'a> {
+    /// The experiment.
+    directory: &'a Path,
+    rank: u32,
+    /// None for a rank that left nothing.
+    source: Option<Source<'a>>,
+    /// From the process's ids to those of its description, and later to the final ones.
+    mapping: Mapping,
+    /// The indices of its locations.
+    locations: Vec<u32>,
+    table: Table,
+}
+
+/// What the parts of a description are made from.
+struct Process<'a> {
+    name: &'a ProcessName,
+    image: Image<'a>,
+    mapping: &'a Mapping,
+    /// Its last sign of life, at which open regions are closed.
+    end: u64,
+}
+
+fn thread_name(location: &Location) -> String {
+    match (location.index, location.name) {
+        (0, _) => "Master thread".into(),
+        (index, []) => format!("Pthread thread {index}"),
+        (index, name) => format!("Pthread thread {index} ({})", text(name)),
+    }
+}
+
+/// The process's ids of the recorded regions from the root down to `node`.
+fn regions_down_to(location: &Location, mut node: usize) -> Vec<u32> {
+    let mut regions = Vec::new();
+    while let Some(found) = location.nodes.get(node).filter(|_| node > 0) {
+        regions.extend((found.kind == RecordKind::Region).then_some(found.id));
+        node = found.owner;
+    }
+    regions.reverse();
+    regions
+}
+
+impl<'a> Local<'a> {
+    pub fn new(directory: &'a Path, rank: u32, source: Option<Source<'a>>) -> Self {
+        Self {
+            directory,
+            rank,
+            source,
+            mapping: Mapping::default(),
+            locations: Vec::new(),
+            table: Table::default(),
+        }
+    }
+
+    fn describe(&mut self) -> Unified {
+        let (mut unified, mut warnings) = (Unified::default(), Warnings::default());
+        match self.source.take() {
+            Some(source) => {
+                match self.describe_source(&source, &mut unified, &mut warnings) {
+                    Ok(()) => self.source = Some(source),
+                    Err(error) => warnings.unreadable(&source.name, &error.to_string()),
+                };
+            }
+            None => warnings.missing(self.rank),
+        }
+        if self.source.is_none() {
+            // The trace needs a location for each rank that messages can name.
+            let (rank, none) = (self.rank, &[][..]);
+            unified.add(&Definition::ProcessSummary {
+                rank,
+                pid: 0,
+                program: NONE,
+                is_rank: true,
+                start: 0,
+                end: 0,
+                host: none,
+                machine: none,
+            });
+            unified.add(&Definition::LocationSummary {
+                rank,
+                index: 0,
+                events: 0,
+                name: b"Master thread",
+            });
+        }
+        warnings.add_to(&mut unified, self.rank);
+        unified
+    }
+
+    fn describe_source(
+        &mut self,
+        source: &Source,
+        unified: &mut Unified,
+        warnings: &mut Warnings,
+    ) -> io::Result<()> {
+        let bytes = source.image.map_or_else(
+            || fs::read(source.name.image(&source.folder)).map(Cow::from),
+            |image| Ok(image.into()),
+        )?;
+        let image = Image::parse(&bytes).map_err(io::Error::other)?;
+        let (Some(&Definition::Process { host, machine }), false) =
+            (image.definitions.first(), image.locations.is_empty())
+        else {
+            return Err(io::Error::other("it has no thread"));
+        };
+        self.mapping = unified.add_all(
+            image
+                .definitions
+                .iter()
+                .copied()
+                .filter(|definition| definition.kind().is_shared()),
+        );
+        let end = image
+            .locations
+            .iter()
+            .map(|location| location.last)
+            .fold(image.anchor[0].max(image.start[0]), u64::max);
+        let process = Process {
+            name: &source.name,
+            image,
+            mapping: &self.mapping,
+            end,
+        };
+        let (rank, image) = (self.rank, &process.image);
+        warnings.add_recorded(&process, unified);
+
+        unified.add(&Definition::ProcessSummary {
+            rank,
+            pid: source.name.pid.max(1),
+            program: self
+                .mapping
+                .get(Kind::Region, artificial::PROGRAM)
+                .unwrap_or(NONE),
+            is_rank: image
+                .definitions
+                .iter()
+                .any(|definition| definition.kind() == Kind::Rank),
+            start: source.clock.time(image.start[0]),
+            end: source.clock.time(end),
+            host,
+            machine,
+        });
+        for location in &image.locations {
+            let events = if image.flags & flags::TRACE == 0 {
+                0
+            } else {
+                complete_events(source, &process, location, warnings)
+            };
+            unified.add(&Definition::LocationSummary {
+                rank,
+                index: location.index,
+                events,
+                name: thread_name(location).as_bytes(),
+            });
+            self.locations.push(location.index);
+        }
+        add_places(&process, rank, unified);
+        if image.flags & flags::PROFILE != 0 {
+            self.table = Table::new(&process, unified, warnings);
+        }
+        Ok(())
+    }
+}
+
+fn complete_events(
+    source: &Source,
+    process: &Process,
+    location: &Location,
+    warnings: &mut Warnings,
+) -> u64 {
+    let completed = events::complete(
+        &source.name.events(&source.folder, location.index),
+        process,
+        location,
+    );
+    match &completed {
+        Ok(completed) if completed.is_damaged => {
+            warnings.add("damaged_events", 1, || {
+                format!(
+                    "the trace lacks events of {}, whose event file was removed or damaged",
+                    thread_name(location)
+                )
+            });
+        }
+        Ok(_) => {}
+        Err(error) => warnings.add(FAILED_TRACE, 0, || {
+            format!("the trace cannot be completed: {error}")
+        }),
+    }
+    completed.map_or(0, |completed| completed.events)
+}
+
+/// Of a location's coordinates in one dimension, the last counts.
+fn add_places(process: &Process, rank: u32, unified: &mut Unified) {
+    let coordinates = process
+        .image
+        .definitions
+        .iter()
+        .filter_map(|definition| match *definition {
+            Definition::Coordinate {
+                topology,
+                location,
+                dimension,
+                value,
+            } => Some((
+                (
+                    process.mapping.get(Kind::Topology, topology)?,
+                    location,
+                    dimension,
+                ),
+                value,
+            )),
+            _ => None,
+        });
+    for ((topology, location, dimension), value) in
+        coordinates.collect::<std::collections::BTreeMap<_, _>>()
+    {
+        unified.add(&Definition::Place {
+            topology,
+            rank,
+            location,
+            dimension,
+            value,
+        });
+    }
+}
+
+impl Member for Local<'_> {
+    fn answer(&mut self, request: &Request, answer: &mut Vec<u8>) {
+        match request {
+            Request::Describe => self
+                .describe()
+                .iter()
+                .for_each(|definition| encode_definition(&definition, answer)),
+            Request::Assign { ids, chunk_size } => {
+                self.table.renumber(ids);
+                let mapping = std::mem::take(&mut self.mapping).then(ids);
+                if let Some(Err(error)) =
+                    chunk_size.map(|chunk_size| self.enter_archive(&mapping, chunk_size))
+                {
+                    answer.extend(error.to_string().bytes());
+                }
+            }
+            Request::Values {
+                quantity,
+                rows,
+                row_of_path,
+            } => {
+                if let Some(source) = &self.source {
+                    let start = answer.len();
+                    answer.resize(start + 8 * *rows as usize * self.locations.len(), 0);
+                    self.table.fill(
+                        *quantity,
+                        &source.clock,
+                        *rows,
+                        row_of_path,
+                        answer[start..].as_chunks_mut().0,
+                    );
+                }
+            }
+            Request::Close { complete } => self.close(*complete),
+        }
+    }
+}

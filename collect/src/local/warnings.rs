@@ -1,0 +1,136 @@
+//! The reasons to distrust one process's data.
+
+use super::{Process, regions_down_to, thread_name};
+use crate::merge::Unified;
+use crate::text;
+use indexmap::IndexMap;
+use partitur_spool::image::Node;
+use partitur_spool::layout::{RecordKind, flags};
+use partitur_spool::{Definition, Kind, ProcessName};
+
+/// The slugs that the writer of the experiment acts on.
+pub(crate) const FAILED_TRACE: &str = "failed_trace";
+pub(crate) const FOLDED_VISITS: &str = "folded_visits";
+pub(crate) const MISSING_RANKS: &str = "missing_ranks";
+pub(crate) const UNREADABLE: &str = "unreadable_spools";
+
+struct Warning {
+    text: String,
+    count: u64,
+    /// Whether the process has said so on stderr.
+    was_printed: bool,
+}
+
+/// By slug. Of several with one slug the first text stands for all.
+#[derive(Default)]
+pub(super) struct Warnings(IndexMap<String, Warning>);
+
+impl Warnings {
+    fn entry(
+        &mut self,
+        slug: &str,
+        was_printed: bool,
+        text: impl FnOnce() -> String,
+    ) -> &mut Warning {
+        self.0.entry(slug.into()).or_insert_with(|| Warning {
+            text: text(),
+            count: 0,
+            was_printed,
+        })
+    }
+
+    pub fn add(&mut self, slug: &str, count: u64, text: impl FnOnce() -> String) {
+        let warning = self.entry(slug, false, text);
+        warning.count = warning.count.saturating_add(count);
+    }
+
+    pub fn missing(&mut self, rank: u32) {
+        self.add(MISSING_RANKS, 1, || format!("rank {rank} left no data"));
+    }
+
+    pub fn unreadable(&mut self, process: &ProcessName, problem: &str) {
+        self.add(UNREADABLE, 1, || {
+            format!("data is missing because the spool {process} cannot be read: {problem}")
+        });
+    }
+
+    /// Adds what the process has noted, and whether it did not end.
+    pub fn add_recorded(&mut self, process: &Process, unified: &Unified) {
+        let image = &process.image;
+        if let Some(offset) = image.damaged_at {
+            self.unreadable(
+                process.name,
+                &format!("it is damaged from byte {offset} on"),
+            );
+        }
+        if image.flags & flags::ENDED == 0 {
+            self.add("unfinished", 1, || unfinished(process, unified));
+        }
+        for definition in &image.definitions {
+            if let Definition::Warning { slug, text: clause } = definition {
+                self.entry(&text(slug), true, || text(clause));
+            }
+        }
+        for &(loss, count) in &image.losses {
+            self.add(loss.slug(), count, || loss.meaning().into());
+        }
+    }
+
+    pub fn add_to(self, unified: &mut Unified, rank: u32) {
+        for (
+            slug,
+            Warning {
+                text,
+                count,
+                was_printed,
+            },
+        ) in self.0
+        {
+            unified.add(&Definition::Distrust {
+                rank,
+                count,
+                was_printed,
+                slug: slug.as_bytes(),
+                text: text.as_bytes(),
+            });
+        }
+    }
+}
+
+fn unfinished(process: &Process, unified: &Unified) -> String {
+    const SHOWN: usize = 6;
+    let until = if process.image.flags & flags::MAPPED != 0 {
+        "its last event"
+    } else {
+        "the last copy of its spool"
+    };
+    let mut text = format!(
+        "process {} did not finish, so its data ends at {until}",
+        process.name.pid
+    );
+    let stacks = process.image.locations.iter().filter_map(|location| {
+        let is_open = |node: &Node| {
+            node.is_open()
+                && matches!(
+                    node.kind,
+                    RecordKind::Region | RecordKind::Variant | RecordKind::Folded
+                )
+        };
+        let regions = regions_down_to(location, location.nodes.iter().rposition(is_open)?);
+        let innermost = regions
+            .iter()
+            .skip(regions.len().saturating_sub(SHOWN))
+            .filter_map(|&region| process.mapping.get(Kind::Region, region));
+        let names: Vec<String> = innermost
+            .map(|region| unified.name(Kind::Region, region))
+            .collect();
+        Some(format!(
+            "; {} was in {}{}",
+            thread_name(location),
+            if regions.len() > SHOWN { "... > " } else { "" },
+            names.join(" > ")
+        ))
+    });
+    text.extend(stacks.take(SHOWN));
+    text
+}

@@ -1,0 +1,25 @@
+//! What the environment says about how a process was started.
+
+use std::env;
+
+/// The variable through which `partitur run` names its experiment to the programs below it.
+pub const INHERITED_EXPERIMENT: &str = "PARTITUR_INTERNAL_EXPERIMENT";
+
+/// The rank that an MPI launcher has given this process, if one has started it.
+pub fn launcher_rank() -> Option<u32> {
+    // Slurm comes last: its variables are also set for another launcher's daemons, and without a
+    // step for the batch script itself.
+    let launchers = [
+        "OMPI_COMM_WORLD_RANK",
+        "PMIX_RANK",
+        "PMI_RANK",
+        "PALS_RANKID",
+        "ALPS_APP_PE",
+        "FLUX_TASK_RANK",
+    ];
+    let slurm = env::var_os("SLURM_STEP_ID").map(|_| "SLURM_PROCID");
+    launchers
+        .into_iter()
+        .chain(slurm)
+        .find_map(|name| env::var(name).ok()?.parse().ok())
+}

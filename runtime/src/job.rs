@@ -1,0 +1,270 @@
+//! A process as one rank of an MPI job: one directory, one clock, and one merge at the end.
+
+use crate::clock::{self, Clock};
+use crate::message::say;
+use crate::os;
+use crate::place::{self, Place};
+use crate::process::{Birth, Process};
+use crate::session::Config;
+use partitur_collect::{
+    Claim, Communicator, barrier, broadcast, end_job, ticks_per_second, tree_children, tree_parent,
+};
+use partitur_config::Merge;
+use partitur_spool::Definition;
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Of this many round trips to another host, the quickest counts.
+const ROUND_TRIPS: usize = 16;
+
+/// What the MPI adapter lends the runtime.
+pub struct Job {
+    /// All ranks.
+    pub world: Box<dyn Communicator>,
+    /// The ranks on this host, in the order of their ranks in `world`.
+    pub host: Box<dyn Communicator>,
+    /// For rank 0 of `host`: those of all hosts, in the same order.
+    pub leaders: Option<Box<dyn Communicator>>,
+    /// The real `MPI_Finalize`.
+    pub finalize: fn(),
+}
+
+struct Membership {
+    job: Job,
+    directory: PathBuf,
+    clock: Clock,
+    birth: Birth,
+}
+
+static MEMBERSHIP: Mutex<Option<Membership>> = Mutex::new(None);
+/// The process that has joined; a forked child has not.
+static MEMBER: AtomicU32 = AtomicU32::new(0);
+static HAS_LEFT: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Outside,
+    Joined,
+    /// The program has called `MPI_Finalize`, and the real call is still to be made.
+    Left,
+}
+
+pub(crate) fn standing() -> Standing {
+    match (
+        MEMBER.load(Relaxed) == std::process::id(),
+        HAS_LEFT.load(Relaxed),
+    ) {
+        (false, _) => Standing::Outside,
+        (true, false) => Standing::Joined,
+        (true, true) => Standing::Left,
+    }
+}
+
+fn membership() -> MutexGuard<'static, Option<Membership>> {
+    MEMBERSHIP.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Rank 0 takes its experiment for the job, or a new one if an earlier job has it.
+fn host_job(process: &Process) -> PathBuf {
+    let (directory, settings) = (
+        process.session.place.get().directory(),
+        &process.session.config.settings,
+    );
+    if let Ok(Some(claim)) = Claim::for_job(directory)
+        && let Ok(place) = Place::claimed(&claim, settings)
+    {
+        process.move_to(place);
+    }
+    // Recovery learns from this image how many ranks there are.
+    process.save_image();
+    process.session.place.get().directory().to_owned()
+}
+
+/// Says whether the job is measured: it is not if rank 0 has no directory.
+pub(crate) fn join(
+    config: &Config,
+    process: Option<&Process>,
+    birth: Birth,
+    rank: u32,
+    size: u32,
+    connect: impl FnOnce() -> Job,
+) -> bool {
+    process.inspect(|process| {
+        os::shielded(|| {
+            process
+                .session
+                .registry
+                .note(&Definition::Rank { rank, size })
+        })
+    });
+    if config.settings.merge == Merge::Files {
+        if rank == 0 && config.settings.experiment_directory.is_none() {
+            say(format_args!(
+                "warning: PARTITUR_MERGE=files needs SCOREP_EXPERIMENT_DIRECTORY; without it each rank writes an experiment of its own"
+            ));
+        }
+        process.inspect(|process| os::shielded(|| process.save_image()));
+        return true;
+    }
+
+    let job = connect();
+    let own = process
+        .filter(|_| rank == 0)
+        .map(|process| os::shielded(|| host_job(process)));
+    let directory = PathBuf::from(OsString::from_vec(broadcast(
+        &*job.world,
+        own.unwrap_or_default().as_os_str().as_bytes().to_vec(),
+    )));
+    if directory.as_os_str().is_empty() {
+        return false;
+    }
+    if let (Some(process), Ok(place)) = (
+        process.filter(|_| rank > 0),
+        Place::new(&directory, place::Standing::Guest),
+    ) {
+        os::shielded(|| process.move_to(place));
+    }
+    let clock = process.map_or_else(
+        || Clock::choose(config.settings.timer),
+        |process| process.session.clock,
+    );
+    let member = Membership {
+        job,
+        directory,
+        clock,
+        birth,
+    };
+    member.synchronise(process);
+    *membership() = Some(member);
+    MEMBER.store(std::process::id(), Relaxed);
+    true
+}
+
+/// Says whether the real `MPI_Finalize` is left to [`finalize`].
+pub(crate) fn leave(process: Option<&Process>) -> bool {
+    let leaves = standing() == Standing::Joined;
+    if leaves {
+        membership()
+            .as_ref()
+            .inspect(|member| member.synchronise(process));
+        HAS_LEFT.store(true, Relaxed);
+    }
+    leaves
+}
+
+pub(crate) fn await_all() {
+    membership()
+        .as_ref()
+        .inspect(|member| barrier(&*member.job.world));
+}
+
+pub(crate) fn collect(process: Option<&Process>) {
+    let Some(member) = &*membership() else { return };
+    let (recording, is_root) = (
+        process.map(Process::recording),
+        process
+            .is_some_and(|process| process.session.place.get().standing != place::Standing::Guest),
+    );
+    let collected = end_job(
+        &member.directory,
+        &*member.job.world,
+        recording.as_ref(),
+        is_root,
+    );
+    if let Some(process) = process.filter(|_| member.job.world.rank() == 0 || collected.is_err()) {
+        process.report(collected);
+    }
+}
+
+/// The process exits without `MPI_Finalize`, so the other ranks cannot be counted on.
+pub(crate) fn desert(process: &Process) {
+    let directory = process.session.place.get().directory().display();
+    let text =
+        format_args!("a rank ended without MPI_Finalize, so the job did not finish its experiment");
+    process.session.registry.note(&Definition::Warning {
+        slug: b"no_finalize",
+        text: crate::message::Line::new(text).as_bytes(),
+    });
+    match process.recording().deposit() {
+        Ok(()) => say(format_args!(
+            "warning: {text}; `partitur recover {directory}` does"
+        )),
+        Err(error) => process.report(Err(error)),
+    }
+}
+
+pub(crate) fn finalize() {
+    if standing() == Standing::Left {
+        let member = membership().take();
+        member.inspect(|member| (member.job.finalize)());
+    }
+}
+
+fn encode<const N: usize>(numbers: [u64; N]) -> Vec<u8> {
+    numbers.map(u64::to_le_bytes).as_flattened().to_vec()
+}
+
+fn decode<const N: usize>(bytes: &[u8]) -> [u64; N] {
+    std::array::from_fn(|index| {
+        bytes
+            .as_chunks()
+            .0
+            .get(index)
+            .copied()
+            .map_or(0, u64::from_le_bytes)
+    })
+}
+
+impl Membership {
+    /// One rank of each host compares clocks with the host above it in the tree, and tells its own.
+    fn synchronise(&self, process: Option<&Process>) {
+        let of_host = self
+            .job
+            .leaders
+            .as_deref()
+            .map(|leaders| encode(self.compare_hosts(leaders)));
+        let [local, global, ticks_per_second] =
+            decode(&broadcast(&*self.job.host, of_host.unwrap_or_default()));
+        let sync = Definition::ClockSync {
+            local,
+            global,
+            ticks_per_second,
+        };
+        process.inspect(|process| os::shielded(|| process.session.registry.note(&sync)));
+    }
+
+    /// Returns this host's ticks, rank 0's at that moment, and rank 0's rate.
+    fn compare_hosts(&self, leaders: &dyn Communicator) -> [u64; 3] {
+        let [ticks, nanoseconds] = self.clock.anchor(self.birth.both);
+        let own_rate = ticks_per_second(
+            0,
+            [ticks, nanoseconds, 0],
+            self.clock.anchor(clock::read_both()),
+        );
+        let ask = |parent| {
+            let before = self.clock.now();
+            leaders.send(parent, &[]);
+            let [global, rate] = decode(&leaders.receive(parent));
+            let round_trip = self.clock.now().saturating_sub(before);
+            (round_trip, [before + round_trip / 2, global, rate])
+        };
+        let quickest = tree_parent(leaders.rank())
+            .and_then(|parent| (0..ROUND_TRIPS).map(|_| ask(parent)).min());
+        let now = self.clock.now();
+        let [local, global, rate] = quickest.map_or([now, now, own_rate], |(_, sync)| sync);
+
+        for child in tree_children(leaders.rank(), leaders.size()).rev() {
+            for _ in 0..ROUND_TRIPS {
+                leaders.receive(child);
+                let since =
+                    self.clock.now().saturating_sub(local) as f64 * (rate as f64 / own_rate as f64);
+                leaders.send(child, &encode([global + since as u64, rate]));
+            }
+        }
+        [local, global, rate]
+    }
+}

@@ -13,7 +13,9 @@ pub mod terminal;
 mod build_tools;
 mod counters;
 mod export;
+mod recover;
 mod report;
+mod run;
 mod settings;
 
 use std::ffi::OsString;
@@ -32,7 +34,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
     Report(report::Args),
+    Recover(recover::Args),
     Export(export::Args),
     Cc(build_tools::cc::Args),
     Settings(settings::Args),
@@ -42,6 +46,8 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Run(args) => run::run(args),
+            Self::Recover(args) => recover::run(args),
             Self::Report(args) => report::run(args),
             Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),

@@ -18,15 +18,22 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let name = args.experiment.display().to_string();
-    let recovery = partitur_collect::recover(&args.experiment, args.force).with_context(|| format!("cannot recover {name}"))?;
+    let recovery = partitur_collect::recover(&args.experiment, args.force)
+        .with_context(|| format!("cannot recover {name}"))?;
     let (mut out, name) = (terminal::stdout(), safe(&name));
     match recovery.processes {
         0 => writeln!(out, "{name} is finished already."),
         1 => writeln!(out, "Recovered 1 process into {name}."),
         count => writeln!(out, "Recovered {count} processes into {name}."),
     }?;
-    recovery.warnings.iter().try_for_each(|warning| writeln!(out, "{}", safe(warning)))?;
+    recovery
+        .warnings
+        .iter()
+        .try_for_each(|warning| writeln!(out, "{}", safe(warning)))?;
     out.flush()?;
-    anyhow::ensure!(!recovery.kept_spools, "part of {name} could not be read, so its spools are kept");
+    anyhow::ensure!(
+        !recovery.kept_spools,
+        "part of {name} could not be read, so its spools are kept"
+    );
     Ok(ExitCode::SUCCESS)
 }

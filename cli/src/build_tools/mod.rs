@@ -18,6 +18,7 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 
 use crate::terminal;
+pub use installation::Installation;
 use options::Options;
 
 /// The release of Score-P whose interface this is.

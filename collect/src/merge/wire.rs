@@ -104,7 +104,7 @@ impl Request {
 
     pub fn decode(mut input: &[u8]) -> Option<Self> {
         let input = &mut input;
-        Some(match take(input)? {
+        Some(match take::<3>(input)? {
             [0, ..] => Self::Describe,
             [1, chunk_size, kinds] => {
                 let ids = (0..kinds)

@@ -1,0 +1,245 @@
+//! `partitur run`: measures a program without rebuilding it.
+
+use crate::build_tools::Installation;
+use crate::terminal::safe;
+use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::signal::{SigSet, Signal, kill, raise};
+use nix::sys::signalfd::SignalFd;
+use nix::unistd::Pid;
+use partitur_collect::{Claim, Recording, SETTINGS_FILE};
+use partitur_config::{INHERITED_EXPERIMENT, Settings, launcher_rank};
+use partitur_spool::{ProcessName, SPOOL_FOLDER, Spool};
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::{env, fs};
+
+const DIRECTORY_VARIABLES: [&str; 2] = [
+    "PARTITUR_EXPERIMENT_DIRECTORY",
+    "SCOREP_EXPERIMENT_DIRECTORY",
+];
+
+/// Measures a program without rebuilding it; under MPI, `mpirun -n 4 partitur run ./app`
+#[derive(clap::Args)]
+pub struct Args {
+    /// Record a trace too
+    #[arg(long)]
+    trace: bool,
+    /// The experiment directory [default: partitur-<date>_<time>_<id>]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(
+        required = true,
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "PROGRAM"
+    )]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    /// The settings that the options stand for.
+    fn variables(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        let trace = self
+            .trace
+            .then(|| ("PARTITUR_ENABLE_TRACING".into(), "true".into()));
+        trace.into_iter().chain(
+            self.output
+                .iter()
+                .map(|output| (DIRECTORY_VARIABLES[0].into(), output.into())),
+        )
+    }
+}
+
+fn say(text: &str) {
+    let _ = writeln!(io::stderr(), "partitur: {}", safe(text));
+}
+
+fn preload() -> Result<OsString> {
+    let mut list = Installation::find()?.shared_library().into_os_string();
+    ensure!(
+        !list.as_bytes().iter().any(|byte| b" :".contains(byte)),
+        "the loader cannot preload {}, whose path has a space or a colon; move the installation",
+        list.display()
+    );
+    if let Some(others) = env::var_os("LD_PRELOAD") {
+        list.push(":");
+        list.push(others);
+    }
+    Ok(list)
+}
+
+/// Reports a program that did not start, with the status that a shell gives.
+fn not_started(program: &OsString, error: &io::Error) -> ExitCode {
+    say(&format!("cannot run {}: {error}", program.display()));
+    ExitCode::from(if error.kind() == io::ErrorKind::NotFound {
+        127
+    } else {
+        126
+    })
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let program = &args.command[0];
+    let mut command = Command::new(program);
+    command
+        .args(&args.command[1..])
+        .env("LD_PRELOAD", preload()?)
+        .envs(args.variables());
+    // The program warns about its own settings.
+    let is_overridden = |name: &OsString| args.variables().any(|(own, _)| own == *name);
+    let (settings, _) = Settings::from_vars(
+        env::vars_os()
+            .filter(|(name, _)| !is_overridden(name))
+            .chain(args.variables()),
+    );
+
+    // Under a launcher the ranks find each other, and the launcher must see each as it is.
+    if launcher_rank().is_some() || !(settings.enable_profiling || settings.enable_tracing) {
+        return Ok(not_started(program, &command.exec()));
+    }
+
+    let experiment = Hosted::new(&settings).context("cannot make the experiment directory")?;
+    DIRECTORY_VARIABLES
+        .iter()
+        .for_each(|name| _ = command.env_remove(name));
+    let status = match command
+        .env(INHERITED_EXPERIMENT, &experiment.directory)
+        .spawn()
+    {
+        Ok(child) => supervise(child)?,
+        Err(error) => {
+            experiment.discard();
+            return Ok(not_started(program, &error));
+        }
+    };
+    if let Err(error) = experiment.finish() {
+        say(&format!(
+            "the experiment in {} cannot be written: {error}",
+            experiment.directory.display()
+        ));
+    }
+    Ok(end_like(status))
+}
+
+/// An experiment that this process holds open for the programs below it.
+struct Hosted {
+    directory: PathBuf,
+    folder: PathBuf,
+    process: ProcessName,
+    spool: &'static Spool,
+    announces: bool,
+}
+
+impl Hosted {
+    fn new(settings: &Settings) -> io::Result<Self> {
+        let claim = Claim::new(
+            &env::current_dir()?,
+            settings.experiment_directory.as_deref(),
+            settings.enable_tracing,
+        )?;
+        claim
+            .warning
+            .as_ref()
+            .inspect(|warning| say(&format!("warning: {warning}")));
+        fs::write(claim.directory.join(SETTINGS_FILE), settings.to_cfg())?;
+        // An empty spool of a live process keeps the programs from collecting each other.
+        let (folder, process, spool) = (
+            claim.directory.join(SPOOL_FOLDER),
+            ProcessName::current(0)?,
+            Spool::in_memory()?,
+        );
+        process.save_image(&folder, |file| spool.copy_to(file))?;
+        Ok(Self {
+            announces: !claim.is_as_named && claim.warning.is_none(),
+            directory: claim.directory.clone(),
+            folder,
+            process,
+            spool,
+        })
+    }
+
+    fn discard(&self) {
+        let _ = fs::remove_dir_all(&self.folder);
+        let _ = fs::remove_file(self.directory.join(SETTINGS_FILE));
+        if self.announces {
+            let _ = fs::remove_dir(&self.directory);
+        }
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        if ProcessName::all_in(&self.folder)? == [self.process.clone()] {
+            self.discard();
+            say(
+                "nothing was measured: the program entered no marked region and made no call that partitur follows",
+            );
+            return Ok(());
+        }
+        let own = Recording {
+            process: &self.process,
+            spool: self.spool,
+            folder: &self.folder,
+        };
+        partitur_collect::end_process(&self.directory, &own, true)?
+            .iter()
+            .for_each(|warning| say(&format!("warning: {warning}")));
+        if self.announces {
+            say(&format!(
+                "the experiment is in {}",
+                self.directory.display()
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Waits for the program, and passes on the signals that are meant for it.
+fn supervise(mut child: Child) -> io::Result<ExitStatus> {
+    use Signal::*;
+    let awaited: SigSet = [
+        SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
+    ]
+    .into_iter()
+    .collect();
+    awaited.thread_block()?;
+    let signals = SignalFd::new(&awaited)?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        // What the terminal sends, and so no process, has reached the program already.
+        let received = signals
+            .read_signal()
+            .ok()
+            .flatten()
+            .filter(|signal| signal.ssi_pid != 0 && signal.ssi_pid != child.id());
+        if let Some(signal) = received
+            .and_then(|signal| Signal::try_from(signal.ssi_signo as i32).ok())
+            .filter(|&signal| signal != SIGCHLD)
+        {
+            kill(Pid::from_raw(child.id() as i32), signal)?;
+        }
+    }
+}
+
+/// Ends this process as the program ended.
+fn end_like(status: ExitStatus) -> ExitCode {
+    let Some(number) = status.signal() else {
+        return ExitCode::from(status.code().unwrap_or(1) as u8);
+    };
+    // Our core file would replace the program's.
+    let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+    if let Ok(signal) = Signal::try_from(number) {
+        // Twice, because Rust's own handler for faults lets the first one pass.
+        let _ = SigSet::from(signal)
+            .thread_unblock()
+            .and_then(|()| raise(signal))
+            .and_then(|()| raise(signal));
+    }
+    ExitCode::from(128 + number as u8)
+}

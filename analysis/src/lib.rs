@@ -12,6 +12,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod check;
+pub mod from_otf;
 pub mod marks;
 pub mod replay;
 pub mod summary;

@@ -9,6 +9,8 @@ use partitur_analysis::replay::Replayed;
 use partitur_cube::Reader;
 use partitur_otf2::Archive;
 
+use crate::open_trace::OpenTrace;
+
 const PROFILE: &str = "profile.cubex";
 const TRACE: &str = "traces.otf2";
 const SPOOL: &str = "partitur.spool";
@@ -43,10 +45,10 @@ pub enum Trace {
 
 impl Trace {
     /// Opens it for reading.
-    pub fn open(&self) -> Result<Archive> {
+    pub fn open(&self) -> Result<OpenTrace> {
         match self {
-            Self::Otf2(anchor) => Ok(Archive::open(anchor)?),
-            Self::Otf(master) => bail!("{}: OTF 1 traces are not supported", master.display()),
+            Self::Otf2(anchor) => Ok(OpenTrace::Otf2(Archive::open(anchor)?)),
+            Self::Otf(master) => OpenTrace::convert(master),
         }
     }
 }
@@ -115,8 +117,12 @@ impl Experiment {
         if let Some(profile) = &self.profile {
             return Ok((Reader::open(profile)?, true));
         }
-        let replayed = Replayed::of(&self.require_trace()?.open()?)?;
-        Ok((replayed.to_reader()?, replayed.damage.is_empty()))
+        let trace = self.require_trace()?.open()?;
+        let replayed = Replayed::of(&trace)?;
+        Ok((
+            replayed.to_reader()?,
+            replayed.damage.is_empty() && trace.damage().is_empty(),
+        ))
     }
 
     /// The trace, or an error that says how to get one.

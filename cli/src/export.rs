@@ -7,9 +7,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use partitur_analysis::replay::Replayed;
-use partitur_otf2::Layout;
+use partitur_otf2::{Archive, Layout};
 
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Trace};
+use crate::open_trace;
 use crate::terminal::safe;
 
 /// Write an experiment in another format
@@ -35,7 +36,11 @@ enum Format {
 }
 
 /// Why the output lacks events that the input should have had.
-type Damage = Vec<partitur_otf2::Error>;
+type Damage = Vec<String>;
+
+fn described(errors: &[partitur_otf2::Error]) -> Damage {
+    errors.iter().map(ToString::to_string).collect()
+}
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let input = Experiment::at(&args.input)?;
@@ -44,7 +49,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Otf2 => to_otf2(&input, &args.output)?,
     };
     for error in &damage {
-        writeln!(io::stderr(), "partitur: {}", safe(&error.to_string()))?;
+        writeln!(io::stderr(), "partitur: {}", safe(error))?;
     }
     let output = args.output.display();
     ensure!(
@@ -62,19 +67,22 @@ fn to_cubex(input: &Experiment, output: &Path) -> Result<Damage> {
             io::copy(&mut File::open(profile)?, file).with_context(cannot_write)?;
             return Ok(Damage::new());
         }
-        let replayed = Replayed::of(&input.require_trace()?.open()?)?;
+        let trace = input.require_trace()?.open()?;
+        let replayed = Replayed::of(&trace)?;
         replayed.write(file).with_context(cannot_write)?;
-        Ok(replayed.damage)
+        Ok([trace.damage(), described(&replayed.damage)].concat())
     })
 }
 
 fn to_otf2(input: &Experiment, output: &Path) -> Result<Damage> {
     let trace = input.require_trace()?;
-    new_directory(output, || {
-        Ok(partitur_otf2::copy(
-            &trace.open()?,
-            &Layout::new(output, "traces"),
-        )?)
+    let layout = Layout::new(output, "traces");
+    new_directory(output, || match trace {
+        Trace::Otf2(anchor) => Ok(described(&partitur_otf2::copy(
+            &Archive::open(anchor)?,
+            &layout,
+        )?)),
+        Trace::Otf(master) => open_trace::export(master, layout),
     })
 }
 

@@ -8,9 +8,11 @@
 //! Each subcommand is one module with an `Args` type and a `run` function.
 
 pub mod experiment;
+pub mod open_trace;
 pub mod terminal;
 
 mod build_tools;
+mod check;
 mod counters;
 mod export;
 mod recover;
@@ -40,6 +42,7 @@ enum Command {
     Export(export::Args),
     Cc(build_tools::cc::Args),
     Settings(settings::Args),
+    Check(check::Args),
     Counters(counters::Args),
 }
 
@@ -52,6 +55,7 @@ impl Command {
             Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),
             Self::Settings(args) => settings::run(args),
+            Self::Check(args) => check::run(args),
             Self::Counters(args) => counters::run(args),
         }
     }

@@ -1,4 +1,5 @@
 //! End-to-end tests: real programs against the installed tree, judged by other people's readers.
 
 mod build_tools;
+mod check;
 mod judges;

@@ -4,7 +4,8 @@ use partitur_runtime::*;
 
 fn wander(seed: u64, may_pause: bool) {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let region = |name: &str, kind| define_region(&RegionInfo::new(name.as_bytes(), kind, b"walk.rs", 3));
+    let region =
+        |name: &str, kind| define_region(&RegionInfo::new(name.as_bytes(), kind, b"walk.rs", 3));
     let regions = [
         region("left", RegionType::FUNCTION),
         region("right", RegionType::LOOP),
@@ -21,15 +22,22 @@ fn wander(seed: u64, may_pause: bool) {
         match rng.u8(..20) {
             0..6 if open.len() < 4 => {
                 let region = regions[rng.usize(..regions.len())];
-                if rng.u8(..5) == 0 { resume(region) } else { enter(region) }
-                open.push(region);
+                if rng.u8(..5) == 0 {
+                    resume(region)
+                } else {
+                    enter(region)
+                }
+                open.push((region, is_recording()));
             }
-            0..13 => open.pop().into_iter().for_each(leave),
+            0..13 => open.pop().into_iter().for_each(|(region, _)| leave(region)),
             13 | 14 => set_parameter(size, rng.i64(-2..2).cast_unsigned()),
             15 => set_text_parameter(side, if rng.bool() { b"up" } else { b"<down>" }),
             16 => record_metric(items, rng.i64(-9..9).cast_unsigned()),
             17 => record_metric(clash, (f64::from(rng.u8(..)) / 4.0).to_bits()),
-            _ if may_pause => set_recording(rng.u8(..4) > 0),
+            // A trace does not show regions that were entered in a pause, so none may outlast it.
+            _ if may_pause && open.iter().all(|&(_, is_seen)| is_seen) => {
+                set_recording(rng.u8(..4) > 0)
+            }
             _ => {}
         }
     }
@@ -48,11 +56,14 @@ fn overflow() {
 }
 
 fn main() {
-    let seed: u64 = std::env::args().nth(1).and_then(|seed| seed.parse().ok()).expect("a seed");
+    let seed: u64 = std::env::args()
+        .nth(1)
+        .and_then(|seed| seed.parse().ok())
+        .expect("a seed");
     overflow();
     std::thread::scope(|scope| {
         scope.spawn(|| wander(3 * seed + 1, false));
-        scope.spawn(|| wander(3 * seed + 2, true));
-        wander(3 * seed, true);
+        scope.spawn(|| wander(3 * seed + 2, false));
     });
+    wander(3 * seed, true);
 }

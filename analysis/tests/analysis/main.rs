@@ -2,6 +2,9 @@
 
 mod check;
 mod from_otf;
+mod replay;
+mod script;
+mod summary;
 
 use std::path::{Path, PathBuf};
 

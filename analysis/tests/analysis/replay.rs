@@ -21,8 +21,17 @@ fn workers_go_under_the_path_that_forked_them() {
     ]);
     assert_eq!(outcome.tree(), "app 1×17 .a 1×10 ..p 2×5 .b 1×6 ..p 2×3");
     let forker = outcome.region("a").times;
-    assert_eq!((forker.threads, forker.slowest, forker.mean()), (1, 9.0, Some(9.0)));
-    assert_eq!((outcome.summary.run.seconds, outcome.summary.run.thread_seconds), (Some(14.0), 17.0));
+    assert_eq!(
+        (forker.threads, forker.slowest, forker.mean()),
+        (1, 9.0, Some(9.0))
+    );
+    assert_eq!(
+        (
+            outcome.summary.run.seconds,
+            outcome.summary.run.thread_seconds
+        ),
+        (Some(14.0), 17.0)
+    );
 }
 
 #[test]
@@ -41,36 +50,82 @@ fn an_interrupted_task_goes_on_elsewhere_as_the_same_visit() {
         "0:{0 0:+a 1:t1 1:+t 2:+u 4:t0 9:-a 9:}0",
         "0:{0 5:+b 6:t1 7:-u 8:-t 8:T1 8:t0 9:-b 9:}0",
     ]);
-    assert_eq!(outcome.tree(), "(program) 0×13 .a 1×9 ..t 1×3 ...u 1×2 .b 1×4 ..t 0×2 ...u 0×1");
+    assert_eq!(
+        outcome.tree(),
+        "(program) 0×13 .a 1×9 ..t 1×3 ...u 1×2 .b 1×4 ..t 0×2 ...u 0×1"
+    );
     assert_eq!(outcome.warnings(), []);
     assert_eq!(outcome.region("t").times.mean(), Some(5.0));
 }
 
 #[test]
 fn counters_and_bytes_go_to_the_innermost_region() {
-    let outcome = Outcome::of(&["0:c100 0:+a 1:c110 1:+b 1:w7 2:c150 2:-b 3:c155 3:-a 4:c900 4:+b 5:c901 5:-b"]);
-    let names: Vec<_> = outcome.summary.metrics.iter().map(|m| (&*m.name, m.estimated)).collect();
-    assert_eq!(names, [("cpu-cycles", true), ("instructions", false), ("io_bytes_written", false)]);
-    let values = |region| outcome.region(region).metrics.iter().map(|m| [m.own, m.total]).collect::<Vec<_>>();
-    assert_eq!(values("a"), [[15, 55], [30, 110], [0, 7]].map(|pair| pair.map(Integer)));
-    assert_eq!(values("b"), [[41, 41], [82, 82], [7, 7]].map(|pair| pair.map(Integer)));
-    let [ipc] = &outcome.summary.ratios[..] else { panic!() };
-    assert_eq!((ipc.name, ipc.estimated, ipc.own(&outcome.region("a").metrics)), ("IPC", true, Some(2.0)));
+    let outcome = Outcome::of(&[
+        "0:c100 0:+a 1:c110 1:+b 1:w7 2:c150 2:-b 3:c155 3:-a 4:c900 4:+b 5:c901 5:-b",
+    ]);
+    let names: Vec<_> = outcome
+        .summary
+        .metrics
+        .iter()
+        .map(|m| (&*m.name, m.estimated))
+        .collect();
+    assert_eq!(
+        names,
+        [
+            ("cpu-cycles", true),
+            ("instructions", false),
+            ("io_bytes_written", false)
+        ]
+    );
+    let values = |region| {
+        outcome
+            .region(region)
+            .metrics
+            .iter()
+            .map(|m| [m.own, m.total])
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        values("a"),
+        [[15, 55], [30, 110], [0, 7]].map(|pair| pair.map(Integer))
+    );
+    assert_eq!(
+        values("b"),
+        [[41, 41], [82, 82], [7, 7]].map(|pair| pair.map(Integer))
+    );
+    let [ipc] = &outcome.summary.ratios[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (
+            ipc.name,
+            ipc.estimated,
+            ipc.own(&outcome.region("a").metrics)
+        ),
+        ("IPC", true, Some(2.0))
+    );
     assert_eq!(ipc.own(&outcome.region("(program)").metrics), None);
 }
 
 #[test]
 fn bad_nesting_is_mended_and_counted() {
     let outcome = Outcome::of(&["0:-c 0:+a 1:+b 2:+c 4:-b 5:+z 7:off"]);
-    let expected = "(program) 0×7 .a 1×7 ..b 1×3 ...c 1×2 ..(undefined region 25) 1×2 ...MEASUREMENT OFF 1×0";
+    let expected =
+        "(program) 0×7 .a 1×7 ..b 1×3 ...c 1×2 ..(undefined region 25) 1×2 ...MEASUREMENT OFF 1×0";
     assert_eq!(outcome.tree(), expected);
-    assert_eq!(outcome.warnings(), [("left_open", 2), ("unmatched_leaves", 2)]);
+    assert_eq!(
+        outcome.warnings(),
+        [("left_open", 2), ("unmatched_leaves", 2)]
+    );
 }
 
 #[test]
 fn a_damaged_location_keeps_its_earlier_events_and_the_others_theirs() {
     let trace = trace(&["0:+a 3:-a 5:+b 6:-b", "0:+c 8:-c", "0:+d 1:-d"]);
-    let cut = std::fs::File::options().write(true).open(trace.path().join("traces/0.evt")).unwrap();
+    let cut = std::fs::File::options()
+        .write(true)
+        .open(trace.path().join("traces/0.evt"))
+        .unwrap();
     cut.set_len(45).unwrap();
     std::fs::remove_file(trace.path().join("traces/2.evt")).unwrap();
     let outcome = Outcome::at(trace.path());
@@ -80,10 +135,17 @@ fn a_damaged_location_keeps_its_earlier_events_and_the_others_theirs() {
 
 #[test]
 fn random_events_always_give_self_times_that_add_up() {
-    let words = ["+a", "+b", "-a", "-b", "{0", "}0", "{1", "}1", "t0", "t1", "t2", "T1", "f40", "c5", "off", "on", "begin", "end"];
+    let words = [
+        "+a", "+b", "-a", "-b", "{0", "}0", "{1", "}1", "t0", "t1", "t2", "T1", "f40", "c5", "off",
+        "on", "begin", "end",
+    ];
     for seed in 0..150 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let mut script = || (0..60).map(|time| format!("{time}:{} ", words[rng.usize(..words.len())])).collect::<String>();
+        let mut script = || {
+            (0..60)
+                .map(|time| format!("{time}:{} ", words[rng.usize(..words.len())]))
+                .collect::<String>()
+        };
         let summary = Outcome::of(&[&script(), &script(), &script()]).summary;
         let own = summary.regions.iter().map(|region| region.costs.times.own);
         assert!(own.clone().all(|own| own >= 0.0), "seed {seed}");

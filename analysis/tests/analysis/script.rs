@@ -23,37 +23,78 @@ pub fn trace(threads: &[&str]) -> TempDir {
     let program = archive.string("/bin/app").unwrap();
     for (id, script) in (0..).map(LocationId).zip(threads) {
         let mut writer = archive.events(id).unwrap();
-        for (time, word) in script.split_whitespace().map(|word| word.split_once(':').unwrap()) {
+        for (time, word) in script
+            .split_whitespace()
+            .map(|word| word.split_once(':').unwrap())
+        {
             write(&mut writer, time.parse().unwrap(), word, program).unwrap();
         }
         let events = writer.close().unwrap();
-        archive.define(def::Location { id, events, ..Default::default() }).unwrap();
+        archive
+            .define(def::Location {
+                id,
+                events,
+                ..Default::default()
+            })
+            .unwrap();
     }
     archive.close().unwrap();
     directory
 }
 
 fn define(archive: &mut ArchiveWriter, threads: u64) -> Result<()> {
-    archive.define(def::ClockProperties { ticks_per_second: 1, ..Default::default() })?;
+    archive.define(def::ClockProperties {
+        ticks_per_second: 1,
+        ..Default::default()
+    })?;
     for (id, letter) in (0..).map(RegionId).zip('a'..='y') {
         let name = archive.string(&letter.to_string())?;
-        archive.define(def::Region { id, name, ..Default::default() })?;
+        archive.define(def::Region {
+            id,
+            name,
+            ..Default::default()
+        })?;
     }
-    let kinds = [GroupType::COMM_LOCATIONS, GroupType::COMM_GROUP, GroupType::COMM_GROUP];
+    let kinds = [
+        GroupType::COMM_LOCATIONS,
+        GroupType::COMM_GROUP,
+        GroupType::COMM_GROUP,
+    ];
     for ((id, kind), first) in (0..).map(GroupId).zip(kinds).zip([0, 0, 1]) {
         let (members, paradigm) = ((first..threads).collect(), Paradigm::OPENMP);
-        archive.define(def::Group { id, members, kind, paradigm, ..Default::default() })?;
+        archive.define(def::Group {
+            id,
+            members,
+            kind,
+            paradigm,
+            ..Default::default()
+        })?;
     }
     for team in 0..2 {
-        archive.define(def::Comm { id: CommId(team), group: GroupId(team + 1), ..Default::default() })?;
+        archive.define(def::Comm {
+            id: CommId(team),
+            group: GroupId(team + 1),
+            ..Default::default()
+        })?;
     }
     let members = vec![MetricMemberId(0), MetricMemberId(1)];
     for (&id, name) in members.iter().zip(["cpu-cycles", "instructions"]) {
         let name = archive.string(name)?;
-        archive.define(def::MetricMember { id, name, value_type: Type::UINT64, ..Default::default() })?;
+        archive.define(def::MetricMember {
+            id,
+            name,
+            value_type: Type::UINT64,
+            ..Default::default()
+        })?;
     }
-    archive.define(def::MetricClass { id: MetricId(0), members, ..Default::default() })?;
-    archive.properties_mut().set("PARTITUR::ESTIMATED::CPU_CYCLES", "true")?;
+    archive.define(def::MetricClass {
+        id: MetricId(0),
+        members,
+        ..Default::default()
+    })?;
+    archive
+        .properties_mut()
+        .set("PARTITUR::ESTIMATED::CPU_CYCLES", "true")?;
     Ok(())
 }
 
@@ -61,25 +102,65 @@ fn write(writer: &mut EventWriter, time: u64, word: &str, program: StringId) -> 
     let region = || RegionId((word.as_bytes()[1] - b'a').into());
     let number: u32 = word[1..].parse().unwrap_or(0);
     let (team, creator, generation) = (CommId(0), 0, number);
-    let values = [1, 2].map(|factor| MetricValue { value_type: Type::UINT64, bits: factor * u64::from(number) });
+    let values = [1, 2].map(|factor| MetricValue {
+        value_type: Type::UINT64,
+        bits: factor * u64::from(number),
+    });
     let (handle, bytes, matching) = (IoHandleId(0), number.into(), 0);
     let event = match (word, word.as_bytes()[0]) {
-        ("begin", _) => Event::ProgramBegin { name: program, arguments: &[] },
+        ("begin", _) => Event::ProgramBegin {
+            name: program,
+            arguments: &[],
+        },
         ("end", _) => Event::ProgramEnd { exit_status: 0 },
-        ("off", _) => Event::MeasurementOnOff { mode: MeasurementMode::OFF },
-        ("on", _) => Event::MeasurementOnOff { mode: MeasurementMode::ON },
+        ("off", _) => Event::MeasurementOnOff {
+            mode: MeasurementMode::OFF,
+        },
+        ("on", _) => Event::MeasurementOnOff {
+            mode: MeasurementMode::ON,
+        },
         (_, b'+') => Event::Enter { region: region() },
         (_, b'-') => Event::Leave { region: region() },
-        (_, b'{') => Event::ThreadTeamBegin { team: CommId(number) },
-        (_, b'}') => Event::ThreadTeamEnd { team: CommId(number) },
-        (_, b't') => Event::ThreadTaskSwitch { team, creator, generation },
-        (_, b'T') => Event::ThreadTaskComplete { team, creator, generation },
-        (_, b'f') => Event::BufferFlush { stop_time: number.into() },
-        (_, b'c') => Event::Metric { metric: MetricId(0), values: &values },
+        (_, b'{') => Event::ThreadTeamBegin {
+            team: CommId(number),
+        },
+        (_, b'}') => Event::ThreadTeamEnd {
+            team: CommId(number),
+        },
+        (_, b't') => Event::ThreadTaskSwitch {
+            team,
+            creator,
+            generation,
+        },
+        (_, b'T') => Event::ThreadTaskComplete {
+            team,
+            creator,
+            generation,
+        },
+        (_, b'f') => Event::BufferFlush {
+            stop_time: number.into(),
+        },
+        (_, b'c') => Event::Metric {
+            metric: MetricId(0),
+            values: &values,
+        },
         (_, b'w') => {
             let (mode, flags) = (IoOperationMode::WRITE, IoOperationFlag::NONE);
-            writer.write(time, Event::IoOperationBegin { handle, mode, flags, bytes: 99, matching })?;
-            Event::IoOperationComplete { handle, bytes, matching }
+            writer.write(
+                time,
+                Event::IoOperationBegin {
+                    handle,
+                    mode,
+                    flags,
+                    bytes: 99,
+                    matching,
+                },
+            )?;
+            Event::IoOperationComplete {
+                handle,
+                bytes,
+                matching,
+            }
         }
         _ => panic!("{word}"),
     };
@@ -99,31 +180,62 @@ impl Outcome {
     }
 
     pub fn at(trace: &std::path::Path) -> Self {
-        Self::from(&Replayed::of(&Archive::open(trace).unwrap()).unwrap().to_reader().unwrap())
+        Self::from(
+            &Replayed::of(&Archive::open(trace).unwrap())
+                .unwrap()
+                .to_reader()
+                .unwrap(),
+        )
     }
 
     pub fn from(profile: &partitur_cube::Reader) -> Self {
         let (summary, definitions) = (Summary::of(profile).unwrap(), profile.definitions());
         let name = |region: usize| definitions.regions[region].name.clone();
-        let paths = summary.call_paths.iter().map(|path| name(definitions.call_nodes[path.node].region));
+        let paths = summary
+            .call_paths
+            .iter()
+            .map(|path| name(definitions.call_nodes[path.node].region));
         let regions = summary.regions.iter().map(|entry| name(entry.region));
-        Self { paths: paths.collect(), regions: regions.collect(), summary }
+        Self {
+            paths: paths.collect(),
+            regions: regions.collect(),
+            summary,
+        }
     }
 
     /// Each call path as `NAME VISITS×TOTAL`, with a dot per level in front.
     pub fn tree(&self) -> String {
-        let lines = self.summary.call_paths.iter().zip(&self.paths).map(|(path, name)| {
-            let times = path.costs.times;
-            format!("{}{name} {}×{}", ".".repeat(path.depth), times.visits, times.total)
-        });
+        let lines = self
+            .summary
+            .call_paths
+            .iter()
+            .zip(&self.paths)
+            .map(|(path, name)| {
+                let times = path.costs.times;
+                format!(
+                    "{}{name} {}×{}",
+                    ".".repeat(path.depth),
+                    times.visits,
+                    times.total
+                )
+            });
         lines.collect::<Vec<_>>().join(" ")
     }
 
     pub fn region(&self, name: &str) -> &partitur_analysis::summary::Costs {
-        &self.summary.regions[self.regions.iter().position(|region| region == name).unwrap()].costs
+        &self.summary.regions[self
+            .regions
+            .iter()
+            .position(|region| region == name)
+            .unwrap()]
+        .costs
     }
 
     pub fn warnings(&self) -> Vec<(&str, u64)> {
-        self.summary.warnings.iter().map(|w| (&*w.kind, w.count.unwrap())).collect()
+        self.summary
+            .warnings
+            .iter()
+            .map(|w| (&*w.kind, w.count.unwrap()))
+            .collect()
     }
 }

@@ -15,12 +15,19 @@ const ODD_NAME: &str = "=cmd|\"a\",\nb\u{9b}2J";
 
 fn command(directory: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_partitur"));
-    command.current_dir(directory).env_remove("COLUMNS").args(line.split(' '));
+    command
+        .current_dir(directory)
+        .env_remove("COLUMNS")
+        .args(line.split(' '));
     command
 }
 
 fn succeeds(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.output().unwrap();
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output().unwrap();
     assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
     String::from_utf8(stdout).unwrap()
 }
@@ -28,50 +35,92 @@ fn succeeds(command: &mut Command) -> String {
 fn fails(directory: &Path, line: &str, reason: &str) {
     let output = command(directory, line).output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.code() == Some(1) && said.contains(reason), "{line}: {said}");
+    assert!(
+        output.status.code() == Some(1) && said.contains(reason),
+        "{line}: {said}"
+    );
 }
 
 /// Two threads in app > solve (size=3) > an oddly named region, and `idle` more call paths.
 fn write_profile(directory: &Path, idle: usize) {
     let counter = |name| Metric::new(name, MetricKind::Inclusive, ValueType::Uint64, "#");
-    let size = Parameter { name: "size".into(), value: ParameterValue::Integer(3) };
+    let size = Parameter {
+        name: "size".into(),
+        value: ParameterValue::Integer(3),
+    };
     let attributes = [
         ("partitur::warning::lost", "Events were lost."),
         ("partitur::count::lost", "12"),
         ("partitur::estimated::PAPI_TOT_CYC", "true"),
     ];
     let mut definitions = Definitions {
-        attributes: attributes.map(|(key, value)| (key.into(), value.into())).into(),
-        metrics: vec![Metric::visits(), Metric::time(), counter("PAPI_TOT_CYC"), counter("instructions")],
+        attributes: attributes
+            .map(|(key, value)| (key.into(), value.into()))
+            .into(),
+        metrics: vec![
+            Metric::visits(),
+            Metric::time(),
+            counter("PAPI_TOT_CYC"),
+            counter("instructions"),
+        ],
         regions: vec![
-            Region { role: "artificial".into(), ..Region::new("app") },
-            Region { file: "/home/user/project/src/solve.c".into(), first_line: Some(7), ..Region::new("solve") },
+            Region {
+                role: "artificial".into(),
+                ..Region::new("app")
+            },
+            Region {
+                file: "/home/user/project/src/solve.c".into(),
+                first_line: Some(7),
+                ..Region::new("solve")
+            },
             Region::new(ODD_NAME),
         ],
         call_nodes: vec![
             CallNode::new(None, 0),
-            CallNode { parameters: vec![size], ..CallNode::new(Some(0), 1) },
+            CallNode {
+                parameters: vec![size],
+                ..CallNode::new(Some(0), 1)
+            },
             CallNode::new(Some(1), 2),
         ],
         system_nodes: vec![SystemNode::new(None, "node", "alpha")],
         location_groups: vec![LocationGroup::process(0, 0, "Process")],
-        locations: vec![Location::thread(0, 0, "first"), Location::thread(0, 1, "second")],
+        locations: vec![
+            Location::thread(0, 0, "first"),
+            Location::thread(0, 1, "second"),
+        ],
         ..Definitions::default()
     };
-    definitions.call_nodes.extend(vec![CallNode::new(Some(0), 1); idle]);
+    definitions
+        .call_nodes
+        .extend(vec![CallNode::new(Some(0), 1); idle]);
 
-    fn rows<T: Copy + Default>(rows: [[T; 2]; 3]) -> impl Fn(usize, &mut [T]) -> std::io::Result<()> {
+    fn rows<T: Copy + Default>(
+        rows: [[T; 2]; 3],
+    ) -> impl Fn(usize, &mut [T]) -> std::io::Result<()> {
         move |node, row| {
             row.copy_from_slice(&rows.get(node).copied().unwrap_or_default());
             Ok(())
         }
     }
     fs::create_dir_all(directory).unwrap();
-    let mut writer = Writer::new(File::create(directory.join("profile.cubex")).unwrap(), &definitions).unwrap();
-    writer.write_metric(0, rows([[1_u64, 0], [2, 2], [5, 0]])).unwrap();
-    writer.write_metric(1, rows([[3.0, 2.0], [2.5, 2.0], [0.25, 0.0]])).unwrap();
-    writer.write_metric(2, rows([[600_u64, 400], [600, 400], [200, 0]])).unwrap();
-    writer.write_metric(3, rows([[900_u64, 400], [900, 400], [100, 0]])).unwrap();
+    let mut writer = Writer::new(
+        File::create(directory.join("profile.cubex")).unwrap(),
+        &definitions,
+    )
+    .unwrap();
+    writer
+        .write_metric(0, rows([[1_u64, 0], [2, 2], [5, 0]]))
+        .unwrap();
+    writer
+        .write_metric(1, rows([[3.0, 2.0], [2.5, 2.0], [0.25, 0.0]]))
+        .unwrap();
+    writer
+        .write_metric(2, rows([[600_u64, 400], [600, 400], [200, 0]]))
+        .unwrap();
+    writer
+        .write_metric(3, rows([[900_u64, 400], [900, 400], [100, 0]]))
+        .unwrap();
     writer.finish().unwrap();
 }
 
@@ -84,11 +133,33 @@ fn with_profile() -> TempDir {
 /// One thread that spends two seconds in `solve`, twice.
 fn with_trace() -> TempDir {
     let directory = tempdir().unwrap();
-    let mut archive = otf2::ArchiveWriter::create(otf2::Layout::new(directory.path().join("run"), "traces")).unwrap();
-    let (id, region, name) = (otf2::LocationId(0), otf2::RegionId(0), archive.string("solve").unwrap());
-    archive.define(otf2::def::ClockProperties { ticks_per_second: 10, ..Default::default() }).unwrap();
-    archive.define(otf2::def::Region { id: region, name, ..Default::default() }).unwrap();
-    archive.define(otf2::def::Location { id, ..Default::default() }).unwrap();
+    let mut archive =
+        otf2::ArchiveWriter::create(otf2::Layout::new(directory.path().join("run"), "traces"))
+            .unwrap();
+    let (id, region, name) = (
+        otf2::LocationId(0),
+        otf2::RegionId(0),
+        archive.string("solve").unwrap(),
+    );
+    archive
+        .define(otf2::def::ClockProperties {
+            ticks_per_second: 10,
+            ..Default::default()
+        })
+        .unwrap();
+    archive
+        .define(otf2::def::Region {
+            id: region,
+            name,
+            ..Default::default()
+        })
+        .unwrap();
+    archive
+        .define(otf2::def::Location {
+            id,
+            ..Default::default()
+        })
+        .unwrap();
     let mut events = archive.events(id).unwrap();
     for start in [0, 30] {
         events.enter(start, region).unwrap();
@@ -119,15 +190,24 @@ Counters and metrics, without the regions that each calls:
 ~1.50          ~800          1200  solve
 ~0.50          ~200           100  =cmd|"a",\nb\u{9b}2J
 "#;
-    assert_eq!(succeeds(&mut command(with_profile().path(), "report")), expected);
+    assert_eq!(
+        succeeds(&mut command(with_profile().path(), "report")),
+        expected
+    );
 }
 
 #[test]
 fn text_fits_the_terminal() {
     let directory = with_profile();
-    for (line, width) in ["report", "report --tree"].into_iter().flat_map(|line| [40, 60, 80, 100].map(|w| (line, w))) {
+    for (line, width) in ["report", "report --tree"]
+        .into_iter()
+        .flat_map(|line| [40, 60, 80, 100].map(|w| (line, w)))
+    {
         let text = succeeds(command(directory.path(), line).env("COLUMNS", width.to_string()));
-        assert!(text.lines().all(|line| line.chars().count() <= width), "{text}");
+        assert!(
+            text.lines().all(|line| line.chars().count() <= width),
+            "{text}"
+        );
         assert!(text.contains("4.25 s") && text.contains(" solve"), "{text}");
     }
 }
@@ -135,22 +215,44 @@ fn text_fits_the_terminal() {
 #[test]
 fn json_and_csv_hold_the_same_numbers_and_names_stay_text() {
     let directory = with_profile();
-    let report = succeeds(&mut command(directory.path(), "report --tree --format json"));
+    let report = succeeds(&mut command(
+        directory.path(),
+        "report --tree --format json",
+    ));
     let report: Value = serde_json::from_str(&report).unwrap();
-    assert_eq!(report["warnings"], json!([{"kind": "lost", "message": "Events were lost.", "count": 12}]));
-    let [_, solve, odd] = &report["call_paths"].as_array().unwrap()[..] else { panic!() };
-    assert_eq!([&odd["region"], &odd["parent"], &odd["min_seconds"]], [&json!(ODD_NAME), &json!(1), &Value::Null]);
+    assert_eq!(
+        report["warnings"],
+        json!([{"kind": "lost", "message": "Events were lost.", "count": 12}])
+    );
+    let [_, solve, odd] = &report["call_paths"].as_array().unwrap()[..] else {
+        panic!()
+    };
+    assert_eq!(
+        [&odd["region"], &odd["parent"], &odd["min_seconds"]],
+        [&json!(ODD_NAME), &json!(1), &Value::Null]
+    );
     assert_eq!(solve["parameters"], json!([{"name": "size", "value": 3}]));
     assert_eq!(solve["ratios"]["IPC"], json!({"self": 1.5, "total": 1.3}));
 
-    let output = command(directory.path(), "report --tree --format CSV").output().unwrap();
+    let output = command(directory.path(), "report --tree --format CSV")
+        .output()
+        .unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("Events were lost."));
     let rows = csv::Reader::from_reader(&output.stdout[..]).into_deserialize();
     let rows: Vec<std::collections::HashMap<String, String>> = rows.map(Result::unwrap).collect();
-    for field in ["self_seconds", "share", "visits", "line", "slowest_thread_seconds"] {
+    for field in [
+        "self_seconds",
+        "share",
+        "visits",
+        "line",
+        "slowest_thread_seconds",
+    ] {
         assert_eq!(rows[1][field], solve[field].to_string());
     }
-    assert_eq!([&rows[1]["parameters"], &rows[1]["self:IPC (estimated)"]], ["size=3", "1.5"]);
+    assert_eq!(
+        [&rows[1]["parameters"], &rows[1]["self:IPC (estimated)"]],
+        ["size=3", "1.5"]
+    );
     assert_eq!(rows[2]["region"], format!("'{ODD_NAME}"));
 }
 
@@ -159,7 +261,10 @@ fn top_keeps_the_heaviest_paths_and_says_what_it_left_out() {
     let directory = tempdir().unwrap();
     write_profile(directory.path(), 50);
     let text = succeeds(&mut command(directory.path(), "report --tree --top 3"));
-    assert!(text.contains("=cmd") && text.contains("--all shows 50 more rows."), "{text}");
+    assert!(
+        text.contains("=cmd") && text.contains("--all shows 50 more rows."),
+        "{text}"
+    );
 }
 
 #[test]
@@ -167,11 +272,21 @@ fn a_closed_pipe_ends_quietly() {
     let directory = tempdir().unwrap();
     write_profile(directory.path(), 5000);
     for format in ["text", "json", "csv"] {
-        let mut command = command(directory.path(), &format!("report --tree --format {format}"));
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut command = command(
+            directory.path(),
+            &format!("report --tree --format {format}"),
+        );
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let output = child.wait_with_output().unwrap();
-        assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("pipe"), "{format}");
+        assert!(
+            output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("pipe"),
+            "{format}"
+        );
     }
 }
 
@@ -180,7 +295,9 @@ fn the_newest_experiment_is_the_default() {
     let directory = with_profile();
     write_profile(&directory.path().join("zebra"), 0);
     let older = File::open(directory.path().join("zebra/profile.cubex")).unwrap();
-    older.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    older
+        .set_modified(SystemTime::now() - Duration::from_secs(60))
+        .unwrap();
     assert!(succeeds(&mut command(directory.path(), "report")).contains("Experiment run\n"));
 }
 
@@ -199,17 +316,33 @@ fn errors_say_what_to_do() {
 
     write_profile(&here.join("dead"), 0);
     assert!(succeeds(&mut command(here, "report dead")).starts_with("warning: dead is unfinished"));
-    fails(here, "export --to otf2 dead/profile.cubex out", "PARTITUR_ENABLE_TRACING");
+    fails(
+        here,
+        "export --to otf2 dead/profile.cubex out",
+        "PARTITUR_ENABLE_TRACING",
+    );
     assert!(!here.join("out").exists());
 }
 
 #[test]
 fn a_trace_and_its_exports_give_the_same_report() {
     let directory = with_trace();
-    let report = |of: &str| succeeds(&mut command(directory.path(), &format!("report --format csv {of}")));
+    let report = |of: &str| {
+        succeeds(&mut command(
+            directory.path(),
+            &format!("report --format csv {of}"),
+        ))
+    };
     assert!(report("run").contains("\nsolve,,,2,4.0,4.0,1.0,2.0,2.0,2.0,1,4.0\n"));
-    for line in ["cubex run first.cubex", "cubex first.cubex second.cubex", "otf2 run/traces.otf2 copy"] {
-        succeeds(&mut command(directory.path(), &format!("export --to {line}")));
+    for line in [
+        "cubex run first.cubex",
+        "cubex first.cubex second.cubex",
+        "otf2 run/traces.otf2 copy",
+    ] {
+        succeeds(&mut command(
+            directory.path(),
+            &format!("export --to {line}"),
+        ));
         assert_eq!(report(line.rsplit(' ').next().unwrap()), report("run"));
     }
 }
@@ -222,7 +355,11 @@ fn export_replaces_nothing() {
     std::os::unix::fs::symlink("elsewhere", here.join("link")).unwrap();
     for output in ["run", "run/traces.otf2", "run/traces", "link", "."] {
         for format in ["cubex", "otf2"] {
-            fails(here, &format!("export --to {format} run {output}"), "exists already");
+            fails(
+                here,
+                &format!("export --to {format} run {output}"),
+                "exists already",
+            );
         }
     }
     assert_eq!(fs::read(here.join("run/traces.otf2")).unwrap(), anchor);
@@ -233,15 +370,31 @@ fn export_replaces_nothing() {
 fn a_damaged_trace_gives_what_it_can_and_a_failure() {
     let directory = with_trace();
     let here = directory.path();
-    File::options().write(true).open(here.join("run/traces/0.evt")).unwrap().set_len(45).unwrap();
+    File::options()
+        .write(true)
+        .open(here.join("run/traces/0.evt"))
+        .unwrap()
+        .set_len(45)
+        .unwrap();
     fails(here, "report run", "warning: the trace is damaged");
-    fails(here, "export --to cubex run part.cubex", "0.evt: the file is cut off");
+    fails(
+        here,
+        "export --to cubex run part.cubex",
+        "0.evt: the file is cut off",
+    );
     let text = succeeds(&mut command(here, "report part.cubex"));
-    assert!(text.starts_with("warning: the trace is damaged") && text.contains("ran for 2.00 s"), "{text}");
+    assert!(
+        text.starts_with("warning: the trace is damaged") && text.contains("ran for 2.00 s"),
+        "{text}"
+    );
 
     fs::write(here.join("run/traces.def"), "junk").unwrap();
     for format in ["cubex", "otf2"] {
-        fails(here, &format!("export --to {format} run none"), "traces.def");
+        fails(
+            here,
+            &format!("export --to {format} run none"),
+            "traces.def",
+        );
         assert!(!here.join("none").exists());
     }
 }

@@ -3,3 +3,4 @@
 mod build_tools;
 mod check;
 mod judges;
+mod replay;

@@ -1,0 +1,3 @@
+//! The `partitur` command, as a user calls it.
+
+mod report;

@@ -123,6 +123,8 @@ symbols! { false
     }
     /// The rank of a collective operation's root, or one of three special values.
     CollectiveRoot(u32) { NONE = 0xFFFF_FFFF, SELF = 0xFFFF_FFFE, THIS_GROUP = 0xFFFF_FFFD }
+    /// The `generation` of a task; that of a thread's implicit task has a name.
+    TaskGenerationNumber(u32) { IMPLICIT = 0 }
     /// What a synchronisation with one remote process achieves.
     RmaSyncType(u8) { MEMORY = 0, NOTIFY_IN = 1, NOTIFY_OUT = 2 }
     /// An atomic operation on remote memory.

@@ -15,6 +15,7 @@ mod build_tools;
 mod check;
 mod counters;
 mod export;
+mod print;
 mod recover;
 mod report;
 mod run;
@@ -39,6 +40,7 @@ enum Command {
     Run(run::Args),
     Report(report::Args),
     Recover(recover::Args),
+    Print(print::Args),
     Export(export::Args),
     Cc(build_tools::cc::Args),
     Settings(settings::Args),
@@ -52,6 +54,7 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Recover(args) => recover::run(args),
             Self::Report(args) => report::run(args),
+            Self::Print(args) => print::run(args),
             Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),
             Self::Settings(args) => settings::run(args),

@@ -1,3 +1,4 @@
 //! The `partitur` command, as a user calls it.
 
+mod print;
 mod report;

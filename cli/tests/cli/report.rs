@@ -13,7 +13,7 @@ use tempfile::{TempDir, tempdir};
 
 const ODD_NAME: &str = "=cmd|\"a\",\nb\u{9b}2J";
 
-fn command(directory: &Path, line: &str) -> Command {
+pub fn command(directory: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_partitur"));
     command
         .current_dir(directory)
@@ -22,7 +22,7 @@ fn command(directory: &Path, line: &str) -> Command {
     command
 }
 
-fn succeeds(command: &mut Command) -> String {
+pub fn succeeds(command: &mut Command) -> String {
     let Output {
         status,
         stdout,
@@ -32,7 +32,7 @@ fn succeeds(command: &mut Command) -> String {
     String::from_utf8(stdout).unwrap()
 }
 
-fn fails(directory: &Path, line: &str, reason: &str) {
+pub fn fails(directory: &Path, line: &str, reason: &str) {
     let output = command(directory, line).output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(

@@ -1,19 +1,18 @@
 //! Begins an archive, hands out its writers, and completes it.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
 
 use super::chunks::{ChunkWriter, Shared};
+use super::files::{create_if_missing, make_directories, replace_atomically};
 use super::{
     Collective, EventWriter, LocalDefinitionWriter, MarkerWriter, SnapshotWriter, ThumbnailWriter,
     WriterOptions,
 };
 use crate::anchor::{THUMBNAIL_CHUNK_SIZE, check_chunk_size};
-use crate::block::{self, Position};
 use crate::{
     Anchor, Archive, Definition, Error, FileType, Layout, LocationId, Properties, Result, StringId,
     ThumbnailHeader, def,
@@ -29,6 +28,7 @@ pub struct ArchiveWriter {
     anchor: Anchor,
     shared: Arc<Shared>,
     collective: Box<dyn Collective>,
+    is_annotating: bool,
     /// The files for which a writer was handed out.
     begun: Mutex<HashSet<(FileType, LocationId)>>,
     definitions: Option<ChunkWriter>,
@@ -51,29 +51,45 @@ impl ArchiveWriter {
         WriterOptions::default()
     }
 
-    pub(super) fn begin(layout: Layout, options: WriterOptions) -> Result<Self> {
+    /// Switches an archive from reading to writing, to add thumbnails and properties, or to
+    /// replace its snapshots and markers. Its events and definitions cannot be written.
+    pub fn annotate(archive: &Archive) -> Self {
+        let (layout, anchor) = (archive.layout().clone(), archive.anchor().clone());
+        Self {
+            is_annotating: true,
+            ..Self::new(layout, anchor, Self::options())
+        }
+    }
+
+    fn new(layout: Layout, anchor: Anchor, options: WriterOptions) -> Self {
         let WriterOptions {
-            event_chunk_size,
-            definition_chunk_size,
             flush,
             memory,
             collective,
+            ..
         } = options;
-        let mut writer = Self {
+        Self {
             layout,
-            anchor: Anchor::default(),
+            anchor,
             shared: Arc::new(Shared {
                 flush,
                 memory,
                 ..Shared::default()
             }),
             collective,
+            is_annotating: false,
             begun: Mutex::default(),
             definitions: None,
             locations: Vec::new(),
             strings: HashMap::new(),
             next_string: 0,
-        };
+        }
+    }
+
+    pub(super) fn begin(layout: Layout, options: WriterOptions) -> Result<Self> {
+        let (event_chunk_size, definition_chunk_size) =
+            (options.event_chunk_size, options.definition_chunk_size);
+        let mut writer = Self::new(layout, Anchor::default(), options);
         writer.anchor.event_chunk_size = check_chunk_size(writer.of_primary(event_chunk_size)?)?;
         writer.set_definition_chunk_size(definition_chunk_size)?;
         writer.anchor.trace_id = writer.of_primary(writer.anchor.trace_id)?;
@@ -136,7 +152,8 @@ impl ArchiveWriter {
         let bytes = check_chunk_size(self.of_primary(bytes)?)?;
         let uses_it =
             |(file, _): &(FileType, _)| matches!(*file, FileType::LOCAL_DEFS | FileType::MARKER);
-        let is_late = self.definitions.is_some() || self.begun().iter().any(uses_it);
+        let is_late =
+            self.is_annotating || self.definitions.is_some() || self.begun().iter().any(uses_it);
         self.agree(if is_late {
             Err(Error::invalid(
                 "the definition chunk size is in use already",
@@ -187,12 +204,14 @@ impl ArchiveWriter {
 
     /// The one writer of a location's events.
     pub fn events(&self, location: LocationId) -> Result<EventWriter> {
+        self.require_new()?;
         self.begin_file(FileType::EVENTS, location)
             .map(EventWriter::new)
     }
 
     /// The one writer of a location's own definitions.
     pub fn local_definitions(&self, location: LocationId) -> Result<LocalDefinitionWriter> {
+        self.require_new()?;
         self.begin_file(FileType::LOCAL_DEFS, location)
             .map(LocalDefinitionWriter::new)
     }
@@ -243,7 +262,7 @@ impl ArchiveWriter {
     }
 
     fn finish_own_files(&mut self) -> Result<()> {
-        if self.is_primary() {
+        if self.is_primary() && !self.is_annotating {
             self.definitions()?.close()?;
         }
         let begun = self.begun();
@@ -275,10 +294,11 @@ impl ArchiveWriter {
         }
         let path = self.layout.anchor();
         let bytes = self.anchor.encode().map_err(|error| error.in_file(&path))?;
-        fs::write(&path, bytes).map_err(|cause| Error::io(&path, cause))
+        replace_atomically(&path, &bytes).map_err(|cause| Error::io(&path, cause))
     }
 
     fn definitions(&mut self) -> Result<&mut ChunkWriter> {
+        self.require_new()?;
         self.require_primary()?;
         let writer = self
             .definitions
@@ -301,11 +321,15 @@ impl ArchiveWriter {
 
     fn chunk_writer(&self, file: FileType, location: LocationId) -> ChunkWriter {
         let (path, chunk_size) = self.file(file, location);
+        if self.is_annotating {
+            // Someone else's archive may have a link here, which must not be written through.
+            let _ = fs::remove_file(&path);
+        }
         ChunkWriter::new(path, chunk_size, file, location, Arc::clone(&self.shared))
     }
 
     /// The path and the chunk size.
-    fn file(&self, file: FileType, location: LocationId) -> (std::path::PathBuf, u64) {
+    fn file(&self, file: FileType, location: LocationId) -> (PathBuf, u64) {
         let Self { layout, anchor, .. } = self;
         match file {
             FileType::EVENTS => (layout.events(location), anchor.event_chunk_size),
@@ -318,6 +342,15 @@ impl ArchiveWriter {
             FileType::THUMBNAIL => (layout.thumbnail(anchor.thumbnails), THUMBNAIL_CHUNK_SIZE),
             _ => (layout.global_definitions(), anchor.definition_chunk_size),
         }
+    }
+
+    fn require_new(&self) -> Result<()> {
+        if self.is_annotating {
+            return Err(Error::invalid(
+                "a finished archive's events and definitions are fixed",
+            ));
+        }
+        Ok(())
     }
 
     fn require_primary(&self) -> Result<()> {
@@ -350,40 +383,5 @@ impl ArchiveWriter {
             )),
             Err(cause) => Err(Error::io(&self.layout.anchor(), cause)),
         }
-    }
-}
-
-/// Makes the directories of a new archive.
-pub(crate) fn make_directories(layout: &Layout) -> Result<()> {
-    if !layout.has_plain_name() {
-        return Err(Error::invalid(format!(
-            "the archive name {:?} is not a plain file name",
-            layout.name()
-        )));
-    }
-    let anchor = layout.anchor();
-    if anchor.symlink_metadata().is_ok() {
-        return Err(Error::io(
-            &anchor,
-            io::Error::new(io::ErrorKind::AlreadyExists, "an archive is there already"),
-        ));
-    }
-    let directory = layout.location_directory();
-    fs::create_dir_all(&directory).map_err(|cause| Error::io(&directory, cause))
-}
-
-/// Writes a new file without records, which is the same for every chunk size.
-pub(crate) fn create_empty(path: &Path) -> io::Result<()> {
-    block::finish(
-        &File::create_new(path)?,
-        THUMBNAIL_CHUNK_SIZE,
-        Position::START,
-    )
-}
-
-fn create_if_missing(path: &Path) -> Result<()> {
-    match create_empty(path) {
-        Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => Err(Error::io(path, cause)),
-        _ => Ok(()),
     }
 }

@@ -106,21 +106,6 @@ impl LocalDefinitionWriter {
 pub struct MarkerWriter(pub(super) ChunkWriter);
 
 impl MarkerWriter {
-    /// A writer for a finished archive. It replaces any markers that are there.
-    pub fn replace(archive: &crate::Archive) -> Self {
-        let (path, chunk_size) = (
-            archive.layout().markers(),
-            archive.anchor().definition_chunk_size,
-        );
-        Self(ChunkWriter::new(
-            path,
-            chunk_size,
-            FileType::MARKER,
-            LocationId::UNDEFINED,
-            Arc::default(),
-        ))
-    }
-
     /// Writes a marker or a marker definition.
     pub fn write(&mut self, record: impl Into<MarkerRecord>) -> Result<()> {
         self.0.append(&record.into())

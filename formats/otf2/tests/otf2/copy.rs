@@ -124,7 +124,12 @@ fn a_damaged_trace_is_salvaged_and_marked() {
         .set_len(CHUNK + 1000)
         .unwrap();
     fs::remove_file(original.events(LocationId(2))).unwrap();
-    let whole = source.events(THREAD).unwrap().map(seen).flatten().count();
+    let whole = source
+        .events(THREAD)
+        .unwrap()
+        .map(seen)
+        .filter(Result::is_ok)
+        .count();
 
     assert_eq!(copy(&source, &copied).unwrap().len(), 2);
     assert_eq!(printed_events(&[], &copied).len(), whole + 30_000);

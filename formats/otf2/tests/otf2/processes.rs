@@ -1,4 +1,4 @@
-//! Tests that run themselves again as other processes.
+//! Many threads, processes and locations. Some tests run themselves again as other processes.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
@@ -159,4 +159,31 @@ fn ten_thousand_locations_need_few_descriptors() {
     let locations = archive.definitions().unwrap().location_ids();
     let times = archive.merged_events(&locations).map(|record| record.time);
     assert!(times.map(Result::unwrap).eq(0..3 * LOCATIONS));
+}
+
+#[test]
+fn threads_share_one_archive() {
+    fn shareable<T: Send + Sync>(value: T) -> T {
+        value
+    }
+    let (_directory, layout) = scratch();
+    let mut writer = shareable(small_chunks().create(layout).unwrap());
+    std::thread::scope(|scope| {
+        for location in [0, 1, 2].map(LocationId) {
+            let writer = &writer;
+            scope.spawn(move || {
+                write_random(&mut shareable(writer.events(location).unwrap()), 12_000, 5)
+            });
+        }
+    });
+    define_basics(&mut writer, &[12_000; 3]);
+    let archive = shareable(writer.into_reader().unwrap());
+    let events = shareable(archive.merged_events(&[0, 1, 2].map(LocationId)));
+    let count = std::thread::spawn(|| {
+        events
+            .map(seen)
+            .map(Result::unwrap)
+            .fold(0, |count, _| count + 1)
+    });
+    assert_eq!(count.join().unwrap(), 36_000);
 }

@@ -348,10 +348,33 @@ fn properties_have_checked_names_in_any_case() {
 }
 
 #[test]
-fn markers_can_be_added_to_a_finished_archive() {
+fn a_finished_archive_can_be_annotated() {
     let (_directory, layout) = scratch();
     let archive = random_archive(&layout, &[0], 0);
-    let mut markers = MarkerWriter::replace(&archive);
+    let mut writer = ArchiveWriter::annotate(&archive);
+    assert!(writer.events(THREAD).is_err() && writer.string("new").is_err());
+    writer
+        .snapshots(THREAD)
+        .unwrap()
+        .write(7, &[], Snapshot::Start { records: 0 })
+        .unwrap();
+    writer.set_snapshot_count(1);
+    let header = ThumbnailHeader {
+        name: "overview".into(),
+        samples: 1,
+        definitions: vec![0],
+        ..Default::default()
+    };
+    let mut thumbnail = writer.thumbnail(header).unwrap();
+    assert!(thumbnail.write(ThumbnailSample::default()).is_err());
+    thumbnail
+        .write(ThumbnailSample {
+            baseline: 2,
+            values: vec![1],
+        })
+        .unwrap();
+    thumbnail.close().unwrap();
+    let mut markers = writer.markers().unwrap();
     markers
         .write(MarkerDefinition {
             id: MarkerId(0),
@@ -367,6 +390,15 @@ fn markers_can_be_added_to_a_finished_archive() {
         })
         .unwrap();
     markers.close().unwrap();
+    writer.close().unwrap();
+    assert_eq!(archive.thumbnail(0).unwrap().flatten().count(), 2);
+    let printed = otf2_print(&["-A"], &layout);
+    assert!(
+        ["thumbnails           1", "SNAPSHOT_START", "REGION"]
+            .iter()
+            .all(|part| printed.contains(part)),
+        "{printed}"
+    );
     let printed = run(std::process::Command::new("otf2-marker").arg(layout.anchor()));
     assert!(
         printed.contains("a\u{FFFD}b") && printed.contains("late sender"),

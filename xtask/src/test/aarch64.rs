@@ -12,6 +12,7 @@ use crate::{Project, tree};
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 const LINKER: &str = "aarch64-linux-gnu-gcc";
 const EMULATOR: &str = "qemu-aarch64";
+const CORE: [&str; 5] = ["otf2", "spool", "collect", "runtime", "library"];
 
 pub fn run(project: &Project) -> Result<()> {
     let shell = &project.shell.clone();
@@ -22,20 +23,16 @@ pub fn run(project: &Project) -> Result<()> {
     shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", EMULATOR);
     shell.set_var("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu");
 
-    let core = ["spool", "collect", "runtime"].map(|name| format!("--package=partitur-{name}"));
+    // The same packages in both commands give the same features, and so one build.
+    let core = &CORE.map(|name| format!("--package=partitur-{name}"));
+    cmd!(
+        shell,
+        "cargo build --locked --target {TARGET} {core...} --lib --tests"
+    )
+    .run()?;
     cmd!(
         shell,
         "cargo test --locked --target {TARGET} {core...} --tests"
-    )
-    .run()?;
-    cmd!(
-        shell,
-        "cargo test --locked --target {TARGET} --package partitur-otf2 --lib"
-    )
-    .run()?;
-    cmd!(
-        shell,
-        "cargo build --locked --target {TARGET} --package partitur-library"
     )
     .run()?;
     measure_c_program(project, shell)

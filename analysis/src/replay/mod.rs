@@ -72,6 +72,7 @@ impl Replayed {
         let units = teams
             .units
             .par_iter()
+            .with_min_len(teams.least_batch())
             .map(|unit| teams.replay(archive, &context, unit));
         let (threads, damage): (Vec<_>, Vec<_>) = units.unzip();
         let damage: Vec<_> = damage.into_iter().flatten().collect();

@@ -7,6 +7,7 @@ use partitur_otf2::{Definitions, Paradigm, RegionRole, StringId, def};
 
 use super::text;
 use super::tree::Callee;
+use crate::marks;
 
 pub(super) struct Regions<'a> {
     pub list: Vec<Region>,
@@ -29,7 +30,7 @@ impl<'a> Regions<'a> {
             known,
             program: program
                 .and_then(|name| trace.string(name))
-                .unwrap_or("(program)"),
+                .unwrap_or(marks::UNKNOWN_PROGRAM),
         }
     }
 

@@ -16,6 +16,9 @@ use super::system::System;
 use super::thread::{Finished, Thread};
 use super::tree::ROOT;
 
+/// Half the usual limit on open files.
+const MOST_LOCATIONS_AT_ONCE: usize = 512;
+
 pub(super) struct Teams {
     /// The first thread of each team.
     masters: HashMap<CommId, LocationId>,
@@ -57,6 +60,14 @@ impl Teams {
         }
         units.extend(processes.into_values());
         Self { masters, units }
+    }
+
+    /// How many units must share a worker, so that many cores do not open too many files.
+    pub fn least_batch(&self) -> usize {
+        let largest = self.units.iter().map(Vec::len).max().unwrap_or(1);
+        self.units
+            .len()
+            .div_ceil((MOST_LOCATIONS_AT_ONCE / largest).max(1))
     }
 
     /// The call trees of one of the [`units`](Self::units), and why any of them ends early.

@@ -51,7 +51,7 @@ impl Run {
         let host_name = |host: usize| definitions.system_nodes[host].bare_name().to_owned();
         Self {
             program: root
-                .filter(|root| root.role == "artificial")
+                .filter(|root| root.role == "artificial" && root.name != marks::UNKNOWN_PROGRAM)
                 .map(|root| root.name.clone()),
             creator: definitions
                 .attribute("Creator")

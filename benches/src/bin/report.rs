@@ -110,21 +110,20 @@ fn write_trace(directory: &Path, threads: u64, is_team: bool) -> io::Result<()> 
         })?;
     }
     if is_team {
-        let (id, kind, paradigm) = (
-            otf2::GroupId(0),
-            otf2::GroupType::COMM_LOCATIONS,
-            otf2::Paradigm::OPENMP,
-        );
-        archive.define(def::Group {
-            id,
-            kind,
-            paradigm,
-            members: (0..threads).collect(),
-            ..Default::default()
-        })?;
+        let kinds = [otf2::GroupType::COMM_LOCATIONS, otf2::GroupType::COMM_GROUP];
+        for (id, kind) in (0..).map(otf2::GroupId).zip(kinds) {
+            let (paradigm, members) = (otf2::Paradigm::OPENMP, (0..threads).collect());
+            archive.define(def::Group {
+                id,
+                kind,
+                paradigm,
+                members,
+                ..Default::default()
+            })?;
+        }
         archive.define(def::Comm {
             id: team,
-            group: id,
+            group: otf2::GroupId(1),
             ..Default::default()
         })?;
     }

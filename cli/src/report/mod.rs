@@ -170,12 +170,15 @@ impl Report<'_> {
 
     /// The `top` heaviest rows, in their order. A call path never comes without its parent.
     fn heaviest(&self, top: usize) -> Vec<&Row<'_>> {
-        let mut rows: Vec<_> = self.rows.iter().collect();
+        self.heaviest_of(self.rows.iter().collect(), top)
+    }
+
+    fn heaviest_of<'r>(&self, mut rows: Vec<&'r Row<'r>>, top: usize) -> Vec<&'r Row<'r>> {
         if top >= rows.len() {
             return rows;
         }
-        let mut weights: Vec<f64> = Vec::with_capacity(rows.len());
-        for row in &rows {
+        let mut weights: Vec<f64> = Vec::with_capacity(self.rows.len());
+        for row in &self.rows {
             weights.push(
                 self.weight(row)
                     .min(row.parent.map_or(f64::MAX, |parent| weights[parent])),

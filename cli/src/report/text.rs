@@ -240,14 +240,11 @@ impl<W: Write> Page<'_, W> {
             };
             let mut rows: Vec<_> = self.report.rows.iter().filter(has_values).collect();
             let with_values = rows.len();
-            if with_values > self.top && *tree {
-                rows = self.report.heaviest(self.top);
-                rows.retain(has_values);
-            } else if with_values == 0 {
+            if rows.is_empty() {
                 // Zeros are results too, and need a row to stand in.
-                rows = self.report.heaviest(1);
+                rows.extend(self.report.rows.first());
             }
-            rows.truncate(self.top);
+            let rows = self.report.heaviest_of(rows, self.top);
             self.metric_tables(&rows)?;
             self.mention_rest(with_values.saturating_sub(rows.len()))?;
         }

@@ -43,12 +43,17 @@ def dump(path):
         numbers = {node.id: number for number, node in enumerate(profile.all_cnodes())}
         return {
             "nodes": [
-                [node.parent and numbers[node.parent.id], node.region.name, len(node.parameters)]
+                [
+                    node.parent and numbers[node.parent.id],
+                    node.region.name,
+                    len(node.parameters),
+                ]
                 for node in profile.all_cnodes()
             ],
             "locations": [location.name for location in locations],
             "metrics": {
-                metric.name: rows(profile, metric, numbers) for metric in profile.all_metrics()
+                metric.name: rows(profile, metric, numbers)
+                for metric in profile.all_metrics()
             },
         }
 

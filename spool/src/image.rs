@@ -190,6 +190,7 @@ struct Links<'a> {
 impl<'a> Links<'a> {
     fn read_tree(&mut self, part: &Part<'a>, counters: usize) -> Option<()> {
         let mut rest = part.body;
+        self.nodes.reserve(rest.len() / size_of::<layout::Node>());
         while !rest.is_empty() {
             let address = part
                 .address

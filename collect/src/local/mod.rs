@@ -133,6 +133,12 @@ impl<'a> Local<'a> {
         else {
             return Err(io::Error::other("it has no thread"));
         };
+        let most_nodes = image
+            .locations
+            .iter()
+            .map(|location| location.nodes.len())
+            .max();
+        unified.reserve(image.definitions.len() + most_nodes.unwrap_or(0));
         self.mapping = unified.add_all(
             image
                 .definitions

@@ -22,6 +22,9 @@ impl<'a> Group<'a> {
         for member in &mut self.members {
             let mut description = Vec::new();
             member.answer(&Request::Describe, &mut description);
+            if self.mappings.is_empty() {
+                unified.reserve(description.len() / super::wire::SHORTEST_DEFINITION);
+            }
             self.mappings
                 .push(unified.add_all(decode_definitions(&description)));
         }

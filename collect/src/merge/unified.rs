@@ -69,6 +69,7 @@ impl Owned {
 }
 
 impl Hash for Owned {
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         Key(self.entry()).hash(state);
     }
@@ -77,12 +78,15 @@ impl Hash for Owned {
 struct Key<'a>(Entry<'a>);
 
 impl Hash for Key<'_> {
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u32(self.0.kind);
-        self.0
-            .numbers
-            .into_iter()
-            .for_each(|number| state.write_u32(number));
+        // Two wide writes are much quicker than nine narrow ones.
+        for numbers in self.0.numbers.as_chunks::<4>().0 {
+            let packed = numbers
+                .iter()
+                .fold(0, |packed: u128, &number| packed << 32 | u128::from(number));
+            state.write_u128(packed ^ u128::from(self.0.kind) << 24);
+        }
         self.0
             .texts
             .into_iter()
@@ -92,9 +96,17 @@ impl Hash for Key<'_> {
 }
 
 impl Equivalent<Owned> for Key<'_> {
+    #[inline(always)]
     fn equivalent(&self, owned: &Owned) -> bool {
         let has_no_text = || self.0.texts.iter().all(|text| text.is_empty());
-        (self.0.kind, self.0.numbers) == (owned.kind, owned.numbers)
+        self.0.kind == owned.kind
+            && self
+                .0
+                .numbers
+                .iter()
+                .zip(owned.numbers)
+                .fold(0, |bits, (a, b)| bits | (a ^ b))
+                == 0
             && owned
                 .texts
                 .as_ref()
@@ -120,6 +132,11 @@ impl Default for Unified {
 }
 
 impl Unified {
+    /// Makes room for this many more definitions.
+    pub fn reserve(&mut self, more: usize) {
+        self.ids.reserve(more);
+    }
+
     /// The id of a definition whose references are ids of this set.
     pub fn add(&mut self, definition: &Definition) -> u32 {
         let entry = definition.to_entry();

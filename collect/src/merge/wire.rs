@@ -6,6 +6,9 @@ use super::{Mapping, Quantity, Request};
 use partitur_spool::{Definition, Entry, NUMBERS};
 use std::iter;
 
+/// The bytes of a definition without text.
+pub(super) const SHORTEST_DEFINITION: usize = 4 * (NUMBERS + 4);
+
 fn put(numbers: &[u32], out: &mut Vec<u8>) {
     out.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
 }

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io;
 
 /// The most values that are fetched at once, so that no process ever holds the whole profile.
-const BATCH: usize = 2 << 20;
+const BATCH: usize = 4 << 20;
 /// More than a recorder ever chains, so that a damaged spool stays linear.
 const MAX_ARGUMENTS: usize = 64;
 

@@ -1,5 +1,6 @@
-//! `libpartitur`: the runtime and its adapters as a shared and a static library. The headers and
-//! the Fortran module are in `include/`.
+//! `libpartitur`: the runtime and its API as the static library and as the shared one that
+//! linkers see; `interposing/` is the one that is loaded. The headers and the Fortran module are in
+//! `include/`.
 //!
 //! ```sh
 //! cc -DSCOREP_USER_ENABLE -I PREFIX/include app.c -L PREFIX/lib -lpartitur

@@ -97,6 +97,12 @@ impl Notes {
         Self::begin(true)
     }
 
+    /// Notes that take nothing.
+    #[inline(always)]
+    pub fn none() -> Self {
+        Self(None)
+    }
+
     #[inline(always)]
     fn begin(reads_clock: bool) -> Self {
         #[cold]

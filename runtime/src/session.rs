@@ -38,10 +38,13 @@ impl Config {
     }
 
     fn excludes(&self, region: &Region) -> bool {
-        // As in Score-P, a filter leaves the calls of parallel libraries alone: others wait for them.
         let is_programs = [Paradigm::USER.0, Paradigm::COMPILER.0].contains(&region.paradigm);
         self.filter.as_ref().is_some_and(|filter| {
-            is_programs && filter.excludes(region.name, region.canonical_name(), region.file)
+            if is_programs {
+                filter.excludes(region.name, region.canonical_name(), region.file)
+            } else {
+                filter.excludes_call(region.name)
+            }
         })
     }
 

@@ -8,7 +8,7 @@ if(NOT TARGET partitur::partitur)
 
   add_library(partitur::partitur SHARED IMPORTED)
   set_target_properties(partitur::partitur PROPERTIES
-    IMPORTED_LOCATION "${_partitur_prefix}/lib/libpartitur.so.1"
+    IMPORTED_LOCATION "${_partitur_prefix}/lib/libpartitur.so"
     IMPORTED_SONAME libpartitur.so.1
     # CMake drops its own run path when it installs a program. Spelled differently, this one stays.
     INTERFACE_LINK_LIBRARIES "-Wl,-rpath,\"${_partitur_prefix}/lib/.\"")

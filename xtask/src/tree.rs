@@ -17,6 +17,12 @@ const COMPILERS: &str = "cc c++ CC ftn gcc g++ gfortran clang clang++ flang flan
     mpicc mpic++ mpicxx mpiCC mpif77 mpif90 mpifort mpiicc mpiicpc mpiifort mpiicx mpiicpx mpiifx \
     oshcc oshcxx oshfort";
 
+/// Built together, so that they share their dependencies.
+const LIBRARIES: &[&str] = &[
+    "--package=partitur-library",
+    "--package=partitur-interposing",
+];
+
 const PACKAGE_FILES: [(&str, &str); 3] = [
     (
         "lib/pkgconfig/partitur.pc",
@@ -34,10 +40,10 @@ const PACKAGE_FILES: [(&str, &str); 3] = [
 
 pub fn build_and_install(project: &Project, profile: &str, prefix: &Path) -> Result<()> {
     // One at a time: built together, the library would get the features of the command's readers.
-    for package in ["partitur-library", "partitur-cli"] {
+    for packages in [LIBRARIES, &["--package=partitur-cli"]] {
         cmd!(
             project.shell,
-            "cargo build --profile {profile} --package {package}"
+            "cargo build --profile {profile} {packages...}"
         )
         .run()?;
     }
@@ -73,11 +79,11 @@ pub fn library_files(project: &Project, built: &Path) -> Result<Files> {
     let mut files = Files::from([
         (
             "lib/libpartitur.so.1".into(),
-            Content::Program(library("so")?),
+            Content::Program(read(&built.join("libpartitur_interposing.so"))?),
         ),
         (
             "lib/libpartitur.so".into(),
-            Content::Link("libpartitur.so.1".into()),
+            Content::Program(library("so")?),
         ),
         ("lib/libpartitur.a".into(), Content::Data(library("a")?)),
         (

@@ -70,10 +70,12 @@ pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result
     options.link_statically |= line.is_static;
     let mut command = Command::new(compiler);
     // An MPI wrapper may call a compiler wrapper in its turn.
+    command.env("SCOREP_WRAPPER", "off");
+    let (before, after) = arguments.split_at(place_for_flags(arguments, &options));
     command
-        .env("SCOREP_WRAPPER", "off")
-        .args(arguments)
-        .args(added_flags(&line, &options)?);
+        .args(before)
+        .args(added_flags(&line, &options)?)
+        .args(after);
 
     // Only where a program comes out: a build compiles many files for each one.
     if let Some(note) = options.note().filter(|_| line.links && !line.is_probe) {
@@ -89,8 +91,21 @@ pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result
     hand_over(command)
 }
 
-/// These follow the user's arguments, where a static library has to be and where
-/// they also suit a chain such as `ccache gcc`.
+/// The shared library must come before those that it stands in for, and the static one last. The
+/// very beginning would not suit a chain such as `ccache gcc`.
+fn place_for_flags(arguments: &[OsString], options: &Options) -> usize {
+    let is_library = |index: usize| {
+        let word = arguments[index].to_string_lossy();
+        let is_value = index > 0 && arguments[index - 1].as_encoded_bytes().starts_with(b"-X");
+        let is_file = !word.starts_with('-') && (word.ends_with(".so") || word.contains(".so."));
+        !is_value
+            && (word.starts_with("-l") || (is_file && index > 0 && arguments[index - 1] != "-o"))
+    };
+    (0..arguments.len())
+        .find(|&index| !options.link_statically && is_library(index))
+        .unwrap_or(arguments.len())
+}
+
 fn added_flags(line: &CompilerLine, options: &Options) -> Result<Vec<OsString>> {
     let tree = Installation::find()?;
     let mut flags = Vec::new();
@@ -99,7 +114,7 @@ fn added_flags(line: &CompilerLine, options: &Options) -> Result<Vec<OsString>> 
     }
     if line.links {
         flags.extend(tree.search_flags(options, line.dialect));
-        flags.extend(libraries(options));
+        flags.extend(libraries(options, line.dialect));
     }
     Ok(flags)
 }

@@ -87,12 +87,6 @@ impl CompilerLine {
         };
         let implied = [
             (
-                "mpi",
-                name.starts_with("mpi")
-                    || begins(&["-lmpi"])
-                    || inputs.iter().any(|input| input.contains("libmpi")),
-            ),
-            (
                 "shmem",
                 name.starts_with("osh") || name.starts_with("shmem"),
             ),

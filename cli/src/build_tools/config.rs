@@ -114,7 +114,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         parts.push(match command {
             Answer::Compile => flags(tree.compile_flags(&options, dialect)),
             Answer::Search => flags(tree.search_flags(&options, dialect)),
-            Answer::Libraries => flags(libraries(&options)),
+            Answer::Libraries => flags(libraries(&options, dialect)),
             Answer::Preload => tree.shared_library().display().to_string(),
             Answer::Prefix => tree.prefix.display().to_string(),
             Answer::Text(text) => text.into(),

@@ -12,7 +12,7 @@ use super::{answer, version};
 use crate::settings;
 
 const LIMITS: &str = "\
-Only regions that the source marks are recorded. Unmarked functions, MPI, SHMEM, OpenMP, \
+Only MPI calls and regions that the source marks are recorded. Unmarked functions, SHMEM, OpenMP, \
 POSIX thread and I/O calls, allocations and accelerators are not.";
 
 /// Describes this installation of partitur
@@ -76,7 +76,7 @@ fn summary() -> Result<String> {
         ("Getrusage support:", "yes"),
         ("PAPI support:", "presets that perf can count"),
         ("Compiler instrumentation:", "no"),
-        ("MPI support:", "no"),
+        ("MPI support:", "yes"),
         ("OpenMP support:", "no"),
         ("CUDA support:", "no"),
         ("Unwinding support:", "no"),

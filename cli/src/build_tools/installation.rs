@@ -78,7 +78,8 @@ impl Installation {
     }
 }
 
-pub fn libraries(options: &Options) -> Vec<OsString> {
+/// A program that calls nothing of ours needs the shared library too, for what it stands in for.
+pub fn libraries(options: &Options, dialect: Dialect) -> Vec<OsString> {
     if options.link_statically {
         ["-l:libpartitur.a"]
             .iter()
@@ -86,6 +87,15 @@ pub fn libraries(options: &Options) -> Vec<OsString> {
             .map(Into::into)
             .collect()
     } else {
-        vec!["-lpartitur".into()]
+        let pass = if dialect == Dialect::Nvcc {
+            "-Xlinker="
+        } else {
+            "-Wl,"
+        };
+        vec![
+            format!("{pass}--push-state,--no-as-needed,-Bdynamic").into(),
+            "-lpartitur".into(),
+            format!("{pass}--pop-state").into(),
+        ]
     }
 }

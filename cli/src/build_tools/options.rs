@@ -7,9 +7,8 @@ use partitur_config::closest;
 
 /// What Score-P can record and partitur cannot: the name in `--NAME` and
 /// `--noNAME`, and what it stands for.
-const MISSING: [(&str, &str); 16] = [
+const MISSING: [(&str, &str); 15] = [
     ("compiler", "unmarked functions"),
-    ("mpi", "MPI calls"),
     ("shmem", "SHMEM calls"),
     ("openmp", "OpenMP constructs"),
     ("pomp", "POMP directives"),
@@ -27,7 +26,7 @@ const MISSING: [(&str, &str); 16] = [
 ];
 
 /// Options about how Score-P does its work, where partitur has nothing to choose.
-const WITHOUT_EFFECT: [&str; 17] = [
+const WITHOUT_EFFECT: [&str; 18] = [
     "as-needed",
     "no-as-needed",
     "build-check",
@@ -40,6 +39,7 @@ const WITHOUT_EFFECT: [&str; 17] = [
     "keep-files",
     "linktime-wrapping",
     "llvm-filter",
+    "mpi",
     "mutex",
     "opari",
     "preprocess",
@@ -87,8 +87,7 @@ impl Options {
             ("static", _) => self.link_statically = on,
             ("dynamic", _) => self.link_statically = !on,
             ("mpp", paradigm @ ("none" | "mpi" | "shmem")) => {
-                self.wanted
-                    .extend(["mpi", "shmem"].map(|name| (name, name == paradigm)));
+                self.wanted.insert("shmem", paradigm == "shmem");
             }
             ("mpp", _) => bail!("{option}: choose --mpp=none, --mpp=mpi or --mpp=shmem"),
             // Every thread is measured, whoever starts it.
@@ -121,12 +120,12 @@ impl Options {
             .unzip();
         (!things.is_empty()).then(|| {
             format!(
-                "partitur: only marked regions are recorded{}. Not supported: {}. \
+                "partitur: only MPI calls and marked regions are recorded{}. Not supported: {}. \
                  To drop this note: {}",
                 if self.user {
                     ""
                 } else {
-                    ", and only with --user"
+                    ", the regions only with --user"
                 },
                 things.join(", "),
                 options.join(" ")
@@ -170,10 +169,10 @@ pub fn help() -> String {
     let missing = MISSING
         .iter()
         .map(|(name, _)| *name)
-        .chain(["mpp=mpi|shmem", "thread=omp"]);
+        .chain(["mpp=shmem", "thread=omp"]);
     let accepted = WITHOUT_EFFECT
         .into_iter()
-        .chain(["mpp=none", "thread=none|pthread"]);
+        .chain(["mpp=none|mpi", "thread=none|pthread"]);
     format!(
         "  --user, --nouser     Switch the macros of SCOREP_User.h on or off. The default\n\
          \x20                      is on for `partitur cc`, and off under Score-P's names\n\

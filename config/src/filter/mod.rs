@@ -41,12 +41,20 @@ impl Rules {
     }
 
     fn verdict(&self, text: &[u8]) -> Option<Verdict> {
+        self.verdict_of(text, |_, _| true)
+    }
+
+    fn verdict_of(
+        &self,
+        text: &[u8],
+        counts: impl Fn(&Pattern, &Verdict) -> bool,
+    ) -> Option<Verdict> {
         let exact = self.exact.get(text).copied();
         self.wildcards
             .iter()
             .rev()
             .take_while(|(_, verdict)| Some(*verdict) > exact)
-            .find(|(pattern, _)| pattern.matches(text))
+            .find(|(pattern, verdict)| counts(pattern, verdict) && pattern.matches(text))
             .map(|(_, verdict)| *verdict)
             .or(exact)
     }
@@ -96,6 +104,18 @@ impl Filter {
         let by_name = self.names.verdict(name);
         excludes(by_name.max(self.mangled_names.verdict(mangled)))
             || !file.is_empty() && !self.files.is_empty() && self.excludes_file(file)
+    }
+
+    /// Whether a call of a parallel library is left out. A rule must name it: one that begins with
+    /// a wildcard, as `EXCLUDE *` does, was written for the program's own regions.
+    pub fn excludes_call(&self, name: &[u8]) -> bool {
+        let counts =
+            |pattern: &Pattern, verdict: &Verdict| !verdict.excludes || pattern.has_plain_start();
+        excludes(
+            self.names
+                .verdict_of(name, counts)
+                .max(self.mangled_names.verdict_of(name, counts)),
+        )
     }
 
     // Not inlined, so that only filters with file rules put the buffer on the program's stack.

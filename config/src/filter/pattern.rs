@@ -61,6 +61,10 @@ impl Pattern {
         self.tokens.is_empty().then(|| self.start.clone())
     }
 
+    pub fn has_plain_start(&self) -> bool {
+        !self.start.is_empty()
+    }
+
     pub fn matches(&self, text: &[u8]) -> bool {
         let Some(mut text) = text.strip_prefix(self.start.as_slice()) else {
             return false;

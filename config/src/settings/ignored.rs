@@ -68,11 +68,11 @@ pub const IGNORED: &[Ignored] = &[
         "TRACING_MAX_PROCS_PER_SION_FILE", "ONLINEACCESS_REG_PORT", "ONLINEACCESS_REG_HOST",
         "ONLINEACCESS_BASE_PORT", "ONLINEACCESS_APPL_NAME",
     ]),
-    unsupported("MPI calls are not recorded", OFF, &[
-        "MPI_ENABLE_GROUPS", "MPI_MAX_COMMUNICATORS", "MPI_MAX_WINDOWS", "MPI_MAX_EPOCHS",
-        "MPI_MAX_ACCESS_EPOCHS", "MPI_MAX_GROUPS", "MPI_MEMORY_RECORDING", "MPI_ONLINE_ANALYSIS",
-        "TOPOLOGY_MPI",
+    unnecessary("the tables of MPI objects grow as needed", &[
+        "MPI_MAX_COMMUNICATORS", "MPI_MAX_WINDOWS", "MPI_MAX_EPOCHS", "MPI_MAX_ACCESS_EPOCHS", "MPI_MAX_GROUPS",
     ]),
+    unsupported("MPI's allocations are not recorded", OFF, &["MPI_MEMORY_RECORDING"]),
+    unsupported("waiting times are found in the trace, not during the run", OFF, &["MPI_ONLINE_ANALYSIS"]),
     unsupported("SHMEM calls are not recorded", OFF, &["SHMEM_MEMORY_RECORDING"]),
     unsupported("OpenMP events are not recorded", OFF, &[
         "OPENMP_TARGET_ENABLE", "OPENMP_TARGET_BUFFER_CHUNK_SIZE", "OPENMP_TARGET_DEVICE_TRACING_ENABLE",
@@ -93,7 +93,7 @@ pub const IGNORED: &[Ignored] = &[
     unsupported("each thread has a location of its own", OFF, &[
         "THREAD_EXPERIMENTAL_REUSE", "THREAD_EXPERIMENTAL_REUSE_ALWAYS", "PTHREAD_EXPERIMENTAL_REUSE",
     ]),
-    unsupported("only the program's own topologies are recorded", OFF, &["TOPOLOGY_PLATFORM", "TOPOLOGY_PROCESS"]),
+    unsupported("only the program's own topologies are recorded", OFF, &["TOPOLOGY_PLATFORM", "TOPOLOGY_PROCESS", "TOPOLOGY_MPI"]),
     unsupported("the program's own topologies are always recorded", ON, &["TOPOLOGY_USER"]),
     unsupported("the profile is always in the CUBE4 format", &["default", "cube4"], &["PROFILING_FORMAT"]),
     unsupported("the profile is always named profile.cubex", &["profile"], &["PROFILING_BASE_NAME"]),

@@ -2,6 +2,7 @@
 
 mod environment;
 mod ignored;
+mod mpi_groups;
 mod table;
 mod value;
 
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 
 pub use ignored::{IGNORED, Ignored, Support};
+pub use mpi_groups::MpiGroups;
 pub use table::{SETTINGS, Setting, Settings};
 pub use value::{Merge, SpoolMode, Timer};
 

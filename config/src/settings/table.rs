@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::MpiGroups;
 use super::value::{Merge, SpoolMode, Timer, Value};
 
 /// A setting that partitur honours.
@@ -82,6 +83,9 @@ settings! {
         "The name at the root of the system tree.";
     SCOREP VERBOSE => verbose: bool = false,
         "Reports on standard error what the measurement is doing.";
+    SCOREP MPI_ENABLE_GROUPS => mpi_enable_groups: MpiGroups = MpiGroups::DEFAULT,
+        "The groups of MPI functions to record; `~` before a name takes that group out again. \
+         `default` is `cg,coll,env,io,p2p,rma,topo`.";
     SCOREP METRIC_PERF => metric_perf: String = String::new(),
         "perf events to count for each thread, such as `cycles,page-faults`.";
     SCOREP METRIC_PERF_PER_PROCESS => metric_perf_per_process: String = String::new(),

@@ -11,19 +11,20 @@ fn added(options: &str, line: &str) -> (String, String) {
         &format!("scorep --dry-run {options} {line}"),
     );
     let prefix = tree().canonicalize().unwrap().display().to_string();
-    let added = shown
-        .stdout
-        .strip_prefix(line)
-        .unwrap()
-        .trim()
-        .replace(&prefix, "P");
+    let mut given = line.split(' ').peekable();
+    let words = shown.stdout.split_whitespace();
+    let added: Vec<_> = words
+        .filter(|word| given.next_if_eq(word).is_none())
+        .collect();
+    assert_eq!(given.next(), None);
+    let added = added.join(" ").replace(&prefix, "P");
     (added.replace('\'', ""), shown.stderr)
 }
 
 #[test]
 fn each_step_gets_only_the_flags_that_it_uses() {
     let compile = "-IP/include -IP/include/scorep -DSCOREP_USER_ENABLE";
-    let link = "-LP/lib -Wl,-rpath,P/lib -lpartitur";
+    let link = "-LP/lib -Wl,-rpath,P/lib -Wl,--push-state,--no-as-needed,-Bdynamic -lpartitur -Wl,--pop-state";
     for (line, expected) in [
         ("gcc -c a.c -o a.o", compile),
         ("gcc -E -x c -", compile),
@@ -32,7 +33,7 @@ fn each_step_gets_only_the_flags_that_it_uses() {
         ("gcc -MD a.c -o a", &format!("{compile} {link}")),
         ("gcc a.o libb.so.1 -o a.c", link),
         ("gcc -o a -la", link),
-        ("nvcc a.o", "-LP/lib -Xlinker=-rpath,P/lib -lpartitur"),
+        ("nvcc a.o", &link.replace("-Wl,", "-Xlinker=")),
         ("xlf90_r -c a.F90", &compile.replace("-DS", "-WF,-DS")),
         ("gcc -r a.o b.o -o c.o", ""),
         ("gcc -v", ""),
@@ -62,12 +63,12 @@ fn everything_missing_shares_one_line_at_link_time() {
     let options =
         "--user --io=runtime:posix --opencl:runtime --libwrap=linktime:fftw --cuda --cuda";
     assert_eq!(added(options, "mpicc -fopenmp -c a.c").1, "");
-    let silencers = "--nocompiler --nompi --noopenmp --noio --nocuda --noopencl --nolibwrap";
+    let silencers = "--nocompiler --noopenmp --noio --nocuda --noopencl --nolibwrap";
     assert_eq!(
         added(options, "mpicc -fopenmp a.o").1,
         format!(
-            "partitur: only marked regions are recorded. Not supported: unmarked functions, \
-             MPI calls, OpenMP constructs, I/O calls, CUDA, OpenCL, wrapped libraries. \
+            "partitur: only MPI calls and marked regions are recorded. Not supported: unmarked functions, \
+             OpenMP constructs, I/O calls, CUDA, OpenCL, wrapped libraries. \
              To drop this note: {silencers}\n"
         )
     );

@@ -6,7 +6,7 @@ use partitur_tests::tree;
 
 use super::{assert_measures, project, shell};
 
-const NOTE: &str = "only marked regions are recorded";
+const NOTE: &str = "marked regions are recorded";
 
 #[test]
 fn a_shared_library_and_its_program_build_in_silence() {

@@ -1,0 +1,9 @@
+//! `libpartitur.so.1`, which programs load: all that `partitur-library` has, and the adapters that
+//! stand in for functions of other libraries.
+//!
+//! A linker must never see those functions, or `--as-needed` would drop the real library and
+//! configure probes would find what is not there. So programs link against `partitur-library`,
+//! installed as `libpartitur.so`, whose SONAME leads the loader here.
+
+// Naming an adapter links it, and exports its entry points.
+use partitur_adapter_user as _;

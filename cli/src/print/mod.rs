@@ -121,7 +121,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     printer.part(&archive, &args)?;
     printer.out.flush()?;
     ensure!(
-        printer.errors == 0,
+        printer.errors == 0 && archive.damage().is_empty(),
         "the trace is damaged, so the list is incomplete"
     );
     Ok(ExitCode::SUCCESS)

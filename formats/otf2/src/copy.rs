@@ -1,4 +1,6 @@
 //! A faithful copy of an archive.
+//!
+//! What leads to the event decoders is `#[inline]`, so that only programs that copy compile them.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -19,6 +21,7 @@ const COUNT: &str = "PARTITUR::COUNT::DAMAGED_ORIGINAL";
 ///
 /// A damaged file of events or snapshots is copied up to the damage and closed properly. Its
 /// error is in the returned list, and the copy's properties state that it is incomplete.
+#[inline]
 pub fn copy(source: &Archive, target: &Layout) -> Result<Vec<Error>> {
     let source = &source
         .clone()
@@ -71,6 +74,7 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    #[inline]
     fn survey(&mut self) -> Result<()> {
         let source = self.source;
         for location in source.definitions()?.location_ids() {
@@ -141,6 +145,7 @@ impl Plan<'_> {
     }
 }
 
+#[inline]
 fn scan_events(source: &Archive, location: LocationId, reached: &mut dyn FnMut(u64)) -> Result<()> {
     let mut reader = source.events(location)?;
     while reader.next()?.is_some() {
@@ -149,6 +154,7 @@ fn scan_events(source: &Archive, location: LocationId, reached: &mut dyn FnMut(u
     Ok(())
 }
 
+#[inline]
 fn scan_snapshots(
     source: &Archive,
     location: LocationId,

@@ -59,7 +59,7 @@ impl<'a> Decoder<'a> {
                 Err(what) => return error(ErrorKind::Damaged(what), at),
             }
         };
-        match self.decoding.event(
+        match self.decoding.record(
             LocationId::UNDEFINED,
             frame.kind,
             frame.input(records, false),

@@ -2,7 +2,7 @@
 
 use crate::records::{Context, Lists};
 use crate::translation::Translation;
-use crate::wire::{ATTRIBUTE_LIST, ENTER, Get, Input, TIMESTAMP, get_list};
+use crate::wire::{ATTRIBUTE_LIST, ENTER, Framing, Get, Input, TIMESTAMP, get_list};
 use crate::{Attribute, AttributeId, Event, LocationId, RegionId, Snapshot, Value};
 
 pub(super) const BAD_FIELDS: &str = "a record's fields are damaged";
@@ -95,14 +95,15 @@ impl Decoding {
         }
     }
 
+    /// Reads the record that the timestamp and the attribute list belong to.
     #[inline(always)]
-    pub(crate) fn event<'a>(
+    pub(crate) fn record<'a, E: Timed<'a>>(
         &'a mut self,
         location: LocationId,
         kind: u8,
         mut input: Input<'a>,
-    ) -> Result<Record<'a>, &'static str> {
-        let event = Event::get(
+    ) -> Result<Record<'a, E>, &'static str> {
+        let event = E::get(
             kind,
             &mut input,
             Context::new(&mut self.lists, &self.translation),
@@ -119,29 +120,29 @@ impl Decoding {
             Err(BAD_FIELDS)
         }
     }
+}
 
-    #[inline]
-    pub(super) fn snapshot<'a>(
-        &'a mut self,
-        location: LocationId,
-        kind: u8,
-        mut input: Input<'a>,
-    ) -> Result<Record<'a, Snapshot<'a>>, &'static str> {
-        let event = Snapshot::get(
-            kind,
-            &mut input,
-            Context::new(&mut self.lists, &self.translation),
-        );
-        let record = Record {
-            location,
-            time: self.time,
-            attributes: &self.attributes,
-            event,
-        };
-        if input.is_valid() {
-            Ok(record)
-        } else {
-            Err(BAD_FIELDS)
-        }
+/// The records of a file with timestamps.
+pub(crate) trait Timed<'a> {
+    const FRAMING: Framing;
+
+    fn get(kind: u8, input: &mut Input<'a>, context: Context<'a>) -> Self;
+}
+
+impl<'a> Timed<'a> for Event<'a> {
+    const FRAMING: Framing = Framing::Events;
+
+    #[inline(always)]
+    fn get(kind: u8, input: &mut Input<'a>, context: Context<'a>) -> Self {
+        Self::get(kind, input, context)
+    }
+}
+
+impl<'a> Timed<'a> for Snapshot<'a> {
+    const FRAMING: Framing = Framing::Snapshots;
+
+    #[inline(always)]
+    fn get(kind: u8, input: &mut Input<'a>, context: Context<'a>) -> Self {
+        Self::get(kind, input, context)
     }
 }

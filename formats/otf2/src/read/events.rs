@@ -44,7 +44,7 @@ impl EventReader {
             while let Some(record) = self.0.take_region_event() {
                 visit(record);
             }
-            match self.0.next_any_event()? {
+            match self.0.next_record()? {
                 Some(record) => visit(record),
                 None => return Ok(()),
             }
@@ -90,7 +90,7 @@ impl SnapshotReader {
     )]
     #[inline]
     pub fn next(&mut self) -> Result<Option<Record<'_, Snapshot<'_>>>> {
-        self.0.next_snapshot()
+        self.0.next_record()
     }
 
     /// Goes to the first snapshot at or after `time`, or to the end if there is none.

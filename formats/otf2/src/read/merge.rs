@@ -116,7 +116,7 @@ impl MergedEvents {
         match self.0.next(Framing::Events)? {
             Next::Queued(queue, stream) => match queue.region_event() {
                 Some(record) => Ok(Some(record)),
-                None => queue.read(stream, Stream::next_any_event),
+                None => queue.read(stream, Stream::next_record),
             },
             Next::Alone(stream) => stream.next_event(),
             Next::End => Ok(None),
@@ -166,8 +166,8 @@ impl MergedSnapshots {
     #[inline]
     pub fn next(&mut self) -> Result<Option<Record<'_, Snapshot<'_>>>> {
         match self.0.next(Framing::Snapshots)? {
-            Next::Queued(queue, stream) => queue.read(stream, Stream::next_snapshot),
-            Next::Alone(stream) => stream.next_snapshot(),
+            Next::Queued(queue, stream) => queue.read(stream, Stream::next_record),
+            Next::Alone(stream) => stream.next_record(),
             Next::End => Ok(None),
         }
     }

@@ -1,12 +1,13 @@
 //! A location's file of records with timestamps, with shortcuts for the most common bytes.
 
 use super::chunks::Chunks;
+use super::decoding::Timed;
 use super::{Decoding, Record};
 use crate::translation::Translation;
 use crate::wire::{
-    ATTRIBUTE_LIST, ENTER, Frame, Framing, Get, Input, LEAVE, LOW_BYTES, TIMESTAMP, TIMESTAMP_LEN,
+    ATTRIBUTE_LIST, ENTER, Frame, Framing, Get, LEAVE, LOW_BYTES, TIMESTAMP, TIMESTAMP_LEN,
 };
-use crate::{ErrorKind, LocationId, RegionId, Result, Snapshot};
+use crate::{ErrorKind, LocationId, RegionId, Result};
 
 pub(super) struct Stream {
     pub(super) chunks: Chunks,
@@ -157,31 +158,14 @@ impl Stream {
     pub(super) fn next_event(&mut self) -> Result<Option<Record<'_>>> {
         match self.take_region_event() {
             Some(record) => Ok(Some(record)),
-            None => self.next_any_event(),
+            None => self.next_record(),
         }
     }
 
+    /// Reads the next event or snapshot record, of whatever kind.
     #[inline(never)]
-    pub(super) fn next_any_event(&mut self) -> Result<Option<Record<'_>>> {
-        self.next_with(
-            Framing::Events,
-            #[inline(always)]
-            |decoding, location, kind, input| decoding.event(location, kind, input),
-        )
-    }
-
-    #[inline]
-    pub(super) fn next_snapshot(&mut self) -> Result<Option<Record<'_, Snapshot<'_>>>> {
-        self.next_with(Framing::Snapshots, Decoding::snapshot)
-    }
-
-    #[inline(always)]
-    fn next_with<'a, R>(
-        &'a mut self,
-        framing: Framing,
-        decode: impl FnOnce(&'a mut Decoding, LocationId, u8, Input<'a>) -> Result<R, &'static str>,
-    ) -> Result<Option<R>> {
-        let Some(frame) = self.next_frame(framing)? else {
+    pub(super) fn next_record<'a, E: Timed<'a>>(&'a mut self) -> Result<Option<Record<'a, E>>> {
+        let Some(frame) = self.next_frame(E::FRAMING)? else {
             return Ok(None);
         };
         let offset = self.chunks.offset();
@@ -193,12 +177,10 @@ impl Stream {
             file,
             ..
         } = &mut self.chunks;
-        match decode(
-            &mut self.decoding,
-            self.location,
-            frame.kind,
-            frame.input(window, *big_endian),
-        ) {
+        match self
+            .decoding
+            .record(self.location, frame.kind, frame.input(window, *big_endian))
+        {
             Ok(record) => {
                 *position = frame.end;
                 self.events += 1;

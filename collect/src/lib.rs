@@ -32,6 +32,8 @@ const CREATOR: &str = concat!("partitur ", env!("CARGO_PKG_VERSION"));
 const PROFILE: &str = "profile.cubex";
 /// The name of the OTF2 archive.
 const TRACE: &str = "traces";
+/// The index of the location that holds a process's asynchronous metrics.
+const METRIC_LOCATION: u32 = i32::MAX as u32;
 /// The spool folder while it is removed: half of it must never be taken for the whole.
 const SPENT_FOLDER: &str = "partitur.spool.spent";
 /// The file that holds an experiment's settings, and marks a directory as one.

@@ -49,7 +49,12 @@ pub(crate) fn record(event: Event) {
 #[inline(never)]
 pub(crate) fn request(request: Request, entry: &Entry) -> u32 {
     match lifecycle::role() {
-        Role::Here(process) => serve(process, request, entry),
+        Role::Here(process) => match request {
+            Request::Define | Request::DefineByName | Request::BadCall | Request::Warn => {
+                crate::uncounted(|| serve(process, request, entry))
+            }
+            _ => serve(process, request, entry),
+        },
         Role::Elsewhere(primary) => primary.request(request, entry),
         Role::Off => RegionId::IGNORED.0,
         Role::Internal => RegionId::UNDEFINED.0,

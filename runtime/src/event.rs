@@ -29,6 +29,13 @@ pub(crate) struct Event {
 }
 
 impl Event {
+    /// Catches up, and reads all counters, also those that are not due.
+    pub const LAST_READING: Self = Self {
+        action: Action::CatchUp,
+        handle: 0,
+        value: 1,
+    };
+
     #[inline(always)]
     pub fn new(action: Action, handle: u32, value: u64) -> Self {
         Self {

@@ -68,6 +68,12 @@ pub(crate) fn finish_at_exit() {
     }
 }
 
+/// Has `handler` run before the exit handlers that are registered so far.
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: as in `finish_at_exit`.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Called once, when the measurement starts.
 pub(crate) fn install() {
     // A linker takes from an archive only what something refers to.

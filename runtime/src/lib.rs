@@ -20,6 +20,7 @@ mod api;
 mod buffers;
 #[allow(unsafe_code)]
 mod clock;
+mod counters;
 mod deferred;
 mod dispatch;
 mod event;
@@ -50,6 +51,7 @@ mod writer;
 
 pub use adapter::{Bytes, Notes, define_any, warn};
 pub use api::*;
+pub use counters::{add_metric_plugin, uncounted};
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
 pub use job::Job;
 pub use partitur_collect::Communicator;

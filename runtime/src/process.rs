@@ -9,7 +9,7 @@ use crate::registry::Registry;
 use crate::session::{Config, Session};
 use crate::threads::Threads;
 use crate::writer::Writer;
-use crate::{gate, os};
+use crate::{counters, gate, os};
 use partitur_collect::Recording;
 use partitur_config::SpoolMode;
 use partitur_otf2::{Paradigm, RegionRole};
@@ -167,6 +167,7 @@ impl Process {
             None => define_artificial(session, &executable),
         }
 
+        counters::start(session);
         let writer = &*Box::leak(Box::new(Writer::new(session)));
         let threads = Threads::new(session, writer, |main| {
             let string = |text: &OsStr| {
@@ -215,6 +216,7 @@ impl Process {
         self.session.stopped.store(true, SeqCst);
         gate::call_all_threads();
         self.await_other_threads();
+        counters::end_plugins(self.session);
         self.writer.close();
         self.session.set_anchor();
     }

@@ -72,13 +72,23 @@ pub(crate) fn user_metric(
         value_type: partitur_collect::metric_type(value_type),
         bits,
     };
+    self::metric(spare, time, metric, &[value])
+}
+
+#[inline(always)]
+pub(crate) fn metric(
+    spare: &mut [u8],
+    time: u64,
+    id: u32,
+    values: &[MetricValue],
+) -> Option<usize> {
     encode(
         spare,
         time,
         &[],
         &Event::Metric {
-            metric: MetricId(metric),
-            values: &[value],
+            metric: MetricId(id),
+            values,
         },
     )
 }

@@ -93,6 +93,7 @@ impl Threads {
                 Some(recorder)
             })?;
         self.writer.add_user();
+        recorder.start_counting();
         Some(recorder)
     }
 

@@ -1,5 +1,6 @@
 //! The definitions that events and call trees refer to.
 
+use crate::counter::{Counter, Scope};
 use crate::entry::{Entry, Field, NUMBERS, Packer};
 
 /// The type of a parameter or a metric.
@@ -75,6 +76,26 @@ impl Field<'_> for ValueType {
     }
 }
 
+impl Field<'_> for Scope {
+    fn put(self, packer: &mut Packer) {
+        (self as u32).put(packer);
+    }
+
+    fn take(packer: &mut Packer) -> Self {
+        Self::from_bits(u32::take(packer))
+    }
+}
+
+impl Field<'_> for i32 {
+    fn put(self, packer: &mut Packer) {
+        self.cast_unsigned().put(packer);
+    }
+
+    fn take(packer: &mut Packer) -> Self {
+        u32::take(packer).cast_signed()
+    }
+}
+
 /// Stores a struct as its fields.
 macro_rules! fields {
     ($name:ident { $($field:ident),* }) => {
@@ -98,6 +119,18 @@ fields!(Region {
     role,
     paradigm,
     flags
+});
+fields!(Counter {
+    name,
+    unit,
+    description,
+    value_type,
+    scope,
+    source,
+    mode,
+    base,
+    occurrence,
+    exponent
 });
 fields!(Metric {
     name,
@@ -189,6 +222,7 @@ definitions! {
     /// A Cartesian topology, followed by its dimensions, of which `shape` is a hash.
     5 Topology { name: &'a [u8], shape: u32 }
     6 Dimension { topology: u32 => Topology, index: u32, size: u32, periodic: bool, name: &'a [u8] }
+    7 Counter(counter: Counter<'a>)
 
     // From 32 on: facts about the recording process, which are not unified.
     /// Where the process runs. Always the first entry.
@@ -199,12 +233,20 @@ definitions! {
     34 Coordinate { topology: u32 => Topology, location: u32, dimension: u32, value: u32 }
     /// A reason to distrust the data. With the slug of a [`crate::Loss`], its first instance.
     35 Warning { slug: &'a [u8], text: &'a [u8] }
+    /// Values of asynchronous counters, as a row of [`crate::counter::Sample`]s.
+    47 Samples { location: u32, samples: &'a [u8] }
     /// The process is a rank of an MPI job.
     36 Rank { rank: u32, size: u32 }
     /// What rank 0's clock showed when this one showed `local`, and how fast rank 0's runs.
     37 ClockSync { local: u64, global: u64, ticks_per_second: u64 }
 
     // From 48 on: what the collector says about a process to the other collectors.
+    /// Some thread has recorded the counter.
+    61 CounterUse { counter: u32 => Counter, is_estimate: bool }
+    /// The last member of a metric class.
+    62 CounterMember { earlier: u32 => CounterMember, counter: u32 => Counter }
+    /// A metric class, or an instance of `class` that `recorder` has recorded for `thread`.
+    63 CounterStream { members: u32 => CounterMember, occurrence: u8, class: u32 => CounterStream, rank: u32, recorder: u32, thread: u32 }
     /// The last parameter of a call path; `string` is the value of a text parameter.
     48 Argument { earlier: u32 => Argument, parameter: u32 => Parameter, string: u32 => String, value: u64, is_folded: bool }
     /// The root has neither a parent nor a region.

@@ -1,5 +1,6 @@
 //! Reads a spool, trusting nothing in it.
 
+use crate::counter::CounterState;
 use crate::journal::split_texts;
 use crate::layout::{self, MAX_COUNTERS, RecordKind, Segment, SegmentKind, VERSION};
 use crate::{Definition, Entry, Loss, StoredEntry};
@@ -67,6 +68,7 @@ pub struct Location<'a> {
     pub flushed_at: usize,
     /// What follows in the event file, without a gap.
     pub pending: Vec<Block<'a>>,
+    pub counters: CounterState,
 }
 
 /// One call path.
@@ -223,6 +225,7 @@ impl<'a> Links<'a> {
             flushed_time,
             flushed_at: 0,
             pending: Vec::new(),
+            counters: CounterState::from_words(halves(record, offset_of!(Stored, counters))),
         };
         (!self.locations.contains_key(&index)).then(|| {
             self.locations

@@ -192,6 +192,8 @@ pub struct Location {
     /// How far its event file is written: the sequence number of the next buffer, the three words
     /// of [`Buffer::position`], the time there, and the node that was innermost.
     pub flushed: Published<6>,
+    /// See [`crate::counter::CounterState`].
+    pub counters: [AtomicU32; 5],
 }
 
 /// Values of [`Location::trace_state`].
@@ -276,4 +278,4 @@ pub struct Buffer {
 
 const _: () = assert!(cfg!(target_endian = "little") && size_of::<usize>() == 8);
 const _: () = assert!(size_of::<Segment>() == 64 && size_of::<Buffer>() == 64);
-const _: () = assert!(size_of::<Node>() == 80 && size_of::<Location>() == 144);
+const _: () = assert!(size_of::<Node>() == 80 && size_of::<Location>() == 168);

@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod counter;
 mod definition;
 mod entry;
 pub mod image;

@@ -37,6 +37,7 @@ losses! {
     Rewind, "failed_rewinds", "Rewinds that left the trace as it was";
     SpoolSpace, "spool_space", "Parts of the spool that found no room on disk and stayed in memory";
     SpoolCopy, "spool_copies", "Copies of the spool that could not be saved";
+    Counters, "lost_counters", "Counters that a thread lacked, or lost on the way";
 }
 
 impl Loss {

@@ -32,6 +32,8 @@ mod metric;
 #[cfg(feature = "record")]
 mod naming;
 mod parameter;
+#[cfg(feature = "plugin")]
+pub mod plugin;
 mod region;
 mod rewind;
 #[cfg_attr(not(feature = "record"), path = "silent.rs")]

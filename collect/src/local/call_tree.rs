@@ -1,6 +1,7 @@
 //! Turns the call trees of a process's threads into call paths and their values.
 
 use super::Process;
+use super::counts::{self, Tally};
 use super::warnings::{FOLDED_VISITS, Warnings};
 use crate::clock::Correction;
 use crate::merge::{Mapping, Quantity, Unified};
@@ -52,6 +53,7 @@ struct Path {
     /// The parameter whose values are added up here, if any.
     folded: Option<u32>,
     values: Values,
+    counts: Vec<u64>,
     in_children: u64,
     /// False for a path whose visits have all moved to siblings with parameters.
     is_kept: bool,
@@ -63,6 +65,7 @@ struct Paths {
     index: HashMap<(usize, u32, u32), usize>,
     /// By path and metric.
     metrics: HashMap<(usize, u32), u64>,
+    tally: Tally,
 }
 
 impl Paths {
@@ -77,6 +80,7 @@ impl Paths {
                     arguments,
                     folded,
                     values: Values::NONE,
+                    counts: self.tally.zeros(),
                     in_children: 0,
                     is_kept: false,
                 });
@@ -149,6 +153,7 @@ impl Paths {
             _ => return Some(owner),
         };
         self.paths[path].values.add(node, process.end);
+        self.tally.add(&mut self.paths[path].counts, node);
         Some(path)
     }
 
@@ -158,6 +163,7 @@ impl Paths {
             paths: Vec::with_capacity(location.nodes.len()),
             index,
             metrics: HashMap::default(),
+            tally: Tally::new(process, location),
         };
         let root = paths.find(0, NONE, NONE, None);
         let mut path_of_node: Vec<Option<usize>> = Vec::with_capacity(location.nodes.len());
@@ -175,6 +181,11 @@ impl Paths {
                 || path.values.time > 0
                 || path.values.min != u64::MAX;
             let (parent, time, is_kept) = (path.parent, path.values.time, path.is_kept);
+            if let Ok([parent_path, child]) = paths.paths.get_disjoint_mut([parent, index]) {
+                paths
+                    .tally
+                    .pass_up(&mut parent_path.counts, parent == root, &child.counts);
+            }
             let parent = &mut paths.paths[parent];
             (parent.in_children, parent.is_kept) = (
                 parent.in_children.saturating_add(time),
@@ -192,6 +203,9 @@ struct Column {
     values: Vec<Values>,
     /// Metric, path and value.
     metrics: Vec<(u32, u32, u64)>,
+    /// The ids of the counters, and that many counts for each of `paths`.
+    counters: Vec<u32>,
+    counts: Vec<u64>,
 }
 
 /// The values of a process, with a column for each location.
@@ -202,12 +216,19 @@ impl Table {
     /// Adds the process's call paths to `unified`.
     pub fn new(process: &Process, unified: &mut Unified, warnings: &mut Warnings) -> Self {
         let column = |location| {
-            let Paths { paths, metrics, .. } = Paths::of(process, unified, location);
+            let Paths {
+                paths,
+                metrics,
+                tally,
+                ..
+            } = Paths::of(process, unified, location);
             let mut ids: Vec<u32> = Vec::with_capacity(paths.len());
             let mut column = Column {
                 paths: Vec::with_capacity(paths.len()),
                 values: Vec::with_capacity(paths.len()),
                 metrics: Vec::new(),
+                counters: counts::add_uses(process, location, unified),
+                counts: Vec::new(),
             };
             for path in &paths {
                 let definition = Definition::CallPath {
@@ -223,6 +244,7 @@ impl Table {
                 if path.is_kept {
                     column.paths.extend(ids.last());
                     column.values.push(path.values);
+                    column.counts.extend(tally.stored(&path.counts));
                 }
                 if let Some(parameter) = path.folded {
                     warnings.add(FOLDED_VISITS, path.values.visits, || {
@@ -249,6 +271,10 @@ impl Table {
                 .paths
                 .iter_mut()
                 .for_each(|path| renumber(paths, path));
+            column
+                .counters
+                .iter_mut()
+                .for_each(|counter| renumber(ids.ids(Kind::Counter), counter));
             for (metric, path, _) in &mut column.metrics {
                 renumber(metrics, metric);
                 renumber(paths, path);
@@ -281,6 +307,25 @@ impl Table {
                     .iter()
                     .filter(|(metric, ..)| *metric == wanted)
                     .for_each(|&(_, path, value)| set(path, &|| value));
+                continue;
+            }
+            if let Quantity::Counter(wanted) = quantity {
+                if let Some(place) = column
+                    .counters
+                    .iter()
+                    .position(|&counter| counter == wanted)
+                {
+                    let counts = column
+                        .counts
+                        .iter()
+                        .skip(place)
+                        .step_by(column.counters.len());
+                    column
+                        .paths
+                        .iter()
+                        .zip(counts)
+                        .for_each(|(&path, &count)| set(path, &|| count));
+                }
                 continue;
             }
             for (&path, values) in column.paths.iter().zip(&column.values) {

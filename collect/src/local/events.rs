@@ -1,9 +1,10 @@
 //! Completes a location's event file. Doing it again gives the same file.
 
-use super::{Process, regions_down_to};
+use super::{Process, regions_down_to, streams};
 use partitur_otf2::block::{self, Decoder, Position};
-use partitur_otf2::{Event, RegionId};
+use partitur_otf2::{Event, MetricId, RegionId};
 use partitur_spool::Kind;
+use partitur_spool::counter::metric_id;
 use partitur_spool::image::Location;
 use partitur_spool::layout::{CHUNK_SIZE, flags, trace_state};
 use std::fs::File;
@@ -63,10 +64,11 @@ impl Tail {
         Ok(len == records.len())
     }
 
-    fn append(&mut self, events: impl Iterator<Item = (u64, Event<'static>)>) -> io::Result<()> {
+    fn append<'a>(&mut self, events: impl Iterator<Item = (u64, Event<'a>)>) -> io::Result<()> {
         let (mut at, mut records, mut count) = (self.end, Vec::new(), 0);
+        // Room for a Metric event with every counter.
+        let mut record = [0; 512];
         for (time, event) in events {
-            let mut record = [0; 32];
             let len = block::encode(&mut record, time, &[], &event).unwrap_or(0);
             if (records.len() + len) as u64 > at.room(CHUNK_SIZE) {
                 self.write(at, &records, count)?;
@@ -81,6 +83,21 @@ impl Tail {
             Ok(())
         }
     }
+}
+
+/// Makes a whole event file, and returns the number of its events.
+pub(super) fn write_all<'a>(
+    path: &Path,
+    events: impl Iterator<Item = (u64, Event<'a>)>,
+) -> io::Result<u64> {
+    let mut tail = Tail {
+        file: File::create(path)?,
+        end: Position::START,
+        open: Vec::new(),
+    };
+    tail.append(events)?;
+    block::finish(&tail.file, CHUNK_SIZE, tail.end)?;
+    Ok(tail.end.events)
 }
 
 pub(super) struct Completed {
@@ -132,17 +149,22 @@ pub(super) fn complete(
     } else {
         process.end
     };
+    // A cut trace ends before the last values were read.
+    let values = streams::last_values(process, location);
+    let metric = Event::Metric {
+        metric: MetricId(metric_id::STRICT),
+        values: &values,
+    };
+    let metric = (!values.is_empty() && location.trace_state != trace_state::CUT).then_some(metric);
     let leaves = std::mem::take(&mut tail.open)
         .into_iter()
         .rev()
-        .map(|region| {
-            (
-                left_at,
-                Event::Leave {
-                    region: RegionId(region),
-                },
-            )
-        });
+        .flat_map(|region| {
+            metric.into_iter().chain([Event::Leave {
+                region: RegionId(region),
+            }])
+        })
+        .map(|event| (left_at, event));
     let exit_status = if image.flags & flags::EXITED != 0 {
         image.exit_status
     } else {

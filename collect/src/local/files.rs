@@ -19,6 +19,13 @@ pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
 ];
 
 impl Local<'_> {
+    fn traced_locations(&self) -> impl Iterator<Item = u32> {
+        self.locations
+            .iter()
+            .copied()
+            .chain(self.streams.metric_location())
+    }
+
     /// Events keep their process's ids and ticks; the local definitions make them global.
     pub(super) fn enter_archive(&self, mapping: &Mapping, chunk_size: u64) -> io::Result<()> {
         let layout = Layout::new(self.directory, TRACE);
@@ -32,10 +39,13 @@ impl Local<'_> {
             );
         };
 
-        let tables = MAPPED_KINDS.iter().filter_map(|&(of, kind)| {
-            let map = IdMap::compact(mapping.ids(of).iter().map(|&id| id.into()))?;
-            Some(def::MappingTable { kind, map }.into())
-        });
+        let tables = MAPPED_KINDS
+            .iter()
+            .filter(|(of, _)| *of != Kind::Metric)
+            .filter_map(|&(of, kind)| {
+                let map = IdMap::compact(mapping.ids(of).iter().map(|&id| id.into()))?;
+                Some(def::MappingTable { kind, map }.into())
+            });
         let offsets = source
             .clock
             .line
@@ -50,7 +60,7 @@ impl Local<'_> {
                 .into()
             });
         let definitions: Vec<LocalDefinition> = tables.chain(offsets).collect();
-        for &index in &self.locations {
+        for index in self.traced_locations() {
             let (id, staged) = (
                 location_id(self.rank, index),
                 source.name.events(&source.folder, index),
@@ -62,6 +72,14 @@ impl Local<'_> {
             definitions
                 .iter()
                 .try_for_each(|definition| writer.write(definition.clone()))?;
+            // Threads differ in their counters, and so in this table.
+            let metrics = self.streams.ids(index, mapping.ids(Kind::Metric));
+            if let Some(map) = IdMap::compact(metrics.map(u64::from)) {
+                writer.write(def::MappingTable {
+                    kind: MappingType::METRIC,
+                    map,
+                })?;
+            }
             writer.close()?;
         }
         Ok(())
@@ -89,9 +107,8 @@ impl Local<'_> {
             &source.folder
         };
         let files = self
-            .locations
-            .iter()
-            .map(|&index| source.name.events(folder, index));
+            .traced_locations()
+            .map(|index| source.name.events(folder, index));
         files
             .chain([source.name.image(folder)])
             .for_each(|file| _ = fs::remove_file(file));

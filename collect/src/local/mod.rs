@@ -1,8 +1,10 @@
 //! One process as a member of the merge: everything that looks into an image.
 
 mod call_tree;
+mod counts;
 mod events;
 mod files;
+mod streams;
 mod warnings;
 
 pub(crate) use files::MAPPED_KINDS;
@@ -10,14 +12,16 @@ pub(crate) use warnings::{FAILED_TRACE, FOLDED_VISITS, MISSING_RANKS, UNREADABLE
 
 use crate::clock::Correction;
 use crate::merge::{Mapping, Member, Request, Unified, encode_definition};
-use crate::text;
+use crate::{METRIC_LOCATION, text};
 use call_tree::Table;
+use partitur_spool::counter::Counter;
 use partitur_spool::image::Location;
 use partitur_spool::layout::{RecordKind, artificial, flags};
 use partitur_spool::{Definition, Image, Kind, NONE, ProcessName};
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+use streams::Streams;
 use warnings::Warnings;
 
 /// A process that has left an image.
@@ -40,6 +44,7 @@ pub(crate) struct Local<'a> {
     /// The indices of its locations.
     locations: Vec<u32>,
     table: Table,
+    streams: Streams,
 }
 
 /// What the parts of a description are made from.
@@ -47,6 +52,7 @@ struct Process<'a> {
     name: &'a ProcessName,
     image: Image<'a>,
     mapping: &'a Mapping,
+    counters: Vec<Counter<'a>>,
     /// Its last sign of life, at which open regions are closed.
     end: u64,
 }
@@ -79,6 +85,7 @@ impl<'a> Local<'a> {
             mapping: Mapping::default(),
             locations: Vec::new(),
             table: Table::default(),
+            streams: Streams::default(),
         }
     }
 
@@ -153,6 +160,7 @@ impl<'a> Local<'a> {
             .fold(image.anchor[0].max(image.start[0]), u64::max);
         let process = Process {
             name: &source.name,
+            counters: counts::counters_of(&image),
             image,
             mapping: &self.mapping,
             end,
@@ -191,6 +199,12 @@ impl<'a> Local<'a> {
             self.locations.push(location.index);
         }
         add_places(&process, rank, unified);
+        if image.flags & flags::TRACE != 0 {
+            let file = source.name.events(&source.folder, METRIC_LOCATION);
+            self.streams = Streams::new(&process, rank, unified);
+            self.streams
+                .add_metric_location(&process, rank, &file, unified, warnings);
+        }
         if image.flags & flags::PROFILE != 0 {
             self.table = Table::new(&process, unified, warnings);
         }
@@ -270,6 +284,7 @@ impl Member for Local<'_> {
                 .for_each(|definition| encode_definition(&definition, answer)),
             Request::Assign { ids, chunk_size } => {
                 self.table.renumber(ids);
+                self.streams.renumber(ids);
                 let mapping = std::mem::take(&mut self.mapping).then(ids);
                 if let Some(Err(error)) =
                     chunk_size.map(|chunk_size| self.enter_archive(&mapping, chunk_size))

@@ -21,6 +21,8 @@ pub(crate) enum Quantity {
     MaxTime,
     /// With its unified id.
     Metric(u32),
+    /// With its unified id.
+    Counter(u32),
 }
 
 /// In the order in which they come.

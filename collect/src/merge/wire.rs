@@ -91,7 +91,8 @@ impl Request {
                 row_of_path,
             } => {
                 let code = match quantity {
-                    Quantity::Metric(id) => FIXED_QUANTITIES.len() as u32 + id,
+                    Quantity::Metric(id) => FIXED_QUANTITIES.len() as u32 + 2 * id,
+                    Quantity::Counter(id) => FIXED_QUANTITIES.len() as u32 + 2 * id + 1,
                     fixed => FIXED_QUANTITIES
                         .iter()
                         .take_while(|other| *other != fixed)
@@ -121,8 +122,10 @@ impl Request {
             [2, code, rows] => {
                 let fixed = FIXED_QUANTITIES.get(code as usize).copied();
                 Self::Values {
-                    quantity: fixed
-                        .unwrap_or_else(|| Quantity::Metric(code - FIXED_QUANTITIES.len() as u32)),
+                    quantity: fixed.unwrap_or_else(|| {
+                        let rest = code - FIXED_QUANTITIES.len() as u32;
+                        [Quantity::Metric, Quantity::Counter][rest as usize % 2](rest / 2)
+                    }),
                     rows,
                     row_of_path: take_list(input)?,
                 }
@@ -153,7 +156,11 @@ mod tests {
                 .choice(
                     FIXED_QUANTITIES
                         .into_iter()
-                        .chain([Quantity::Metric(0), Quantity::Metric(7)])
+                        .chain([
+                            Quantity::Metric(0),
+                            Quantity::Metric(7),
+                            Quantity::Counter(7),
+                        ])
                         .collect::<Vec<_>>(),
                 )
                 .unwrap();

@@ -1,5 +1,6 @@
 //! Writes an experiment from what a member answers.
 
+mod counters;
 mod metrics;
 mod profile;
 mod system;
@@ -78,7 +79,8 @@ fn regions(definitions: &Unified) -> impl Iterator<Item = (u32, Region<'_>, Opti
 /// Writes the profile and the trace. The caller closes `all` afterwards, whatever happens.
 pub(crate) fn write(plan: &Plan, all: &mut dyn Member) -> io::Result<Outcome> {
     let mut definitions = Unified::default();
-    let ids = definitions.add_all(decode_definitions(&all.call(&Request::Describe)));
+    let mut ids = definitions.add_all(decode_definitions(&all.call(&Request::Describe)));
+    metrics::put_counters_first(&definitions, &mut ids);
     let (system, warnings) = (
         System::new(&definitions),
         Warnings::new(&definitions, &plan.warnings),

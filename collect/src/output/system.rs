@@ -1,7 +1,7 @@
 //! The hosts, processes and threads of an experiment.
 
 use crate::merge::Unified;
-use crate::{location_id, text};
+use crate::{METRIC_LOCATION, location_id, text};
 use indexmap::IndexSet;
 use partitur_otf2::LocationId;
 use partitur_spool::{Definition, Kind};
@@ -118,8 +118,8 @@ impl System {
 
     /// The threads that the profile has a column for.
     pub fn measured(&self) -> impl Iterator<Item = &Thread> {
-        self.threads
-            .iter()
-            .filter(|thread| self.processes[thread.process].pid != 0)
+        self.threads.iter().filter(|thread| {
+            self.processes[thread.process].pid != 0 && thread.index != METRIC_LOCATION
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! Writes the anchor and the global definitions of the trace.
 
-use super::{Experiment, metrics, topologies};
+use super::{Experiment, counters, metrics, topologies};
 use crate::local::{FOLDED_VISITS, MAPPED_KINDS};
 use crate::merge::Unified;
-use crate::{CREATOR, TRACE, text, unless_absent};
+use crate::{CREATOR, METRIC_LOCATION, TRACE, text, unless_absent};
 use partitur_otf2::{
     ArchiveWriter, AttributeId, CHUNK_SIZES, Layout, LocationGroupId, LocationGroupType,
     LocationType, Paradigm, ParameterId, ParameterType, RegionFlag, RegionId, RegionRole, StringId,
@@ -56,13 +56,16 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
     define_system(experiment, &mut archive)?;
     define_regions(definitions, &mut archive)?;
     define_parameters_and_attributes(definitions, &mut archive)?;
-    metrics::define_in_trace(definitions, &mut archive)?;
+    metrics::define_in_trace(experiment, &mut archive)?;
     let mut free = FreeIds {
         groups: 0..,
         communicators: 0..,
     };
     topologies::define_in_trace(experiment, &mut archive, &mut free)?;
     describe(experiment, &mut archive)?;
+    for key in counters::estimate_keys_in_trace(definitions) {
+        archive.properties_mut().set_bool(&key, true)?;
+    }
     Ok(archive.close()?)
 }
 
@@ -156,7 +159,11 @@ fn define_system(
         archive.define(def::Location {
             id: thread.id,
             name,
-            kind: LocationType::CPU_THREAD,
+            kind: if thread.index == METRIC_LOCATION {
+                LocationType::METRIC
+            } else {
+                LocationType::CPU_THREAD
+            },
             events: thread.events,
             group,
         })?;

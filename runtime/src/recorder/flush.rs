@@ -20,6 +20,7 @@ impl Recorder {
     /// Hands the current buffer over and starts another, at `position` if this is a rewind.
     #[cold]
     pub(super) fn switch_buffer(&self, position: Option<Position>) {
+        self.note_cold_work();
         let start = self.session.clock.now();
         let Some(next) = self.buffers.hand_over(self.tree.current.get()) else {
             return;

@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::clock::Clock;
+use crate::counters::Meter;
 use crate::event::{Action, Event};
 use crate::gate;
 use crate::handles::{ID_MASK, RegionId};
@@ -25,6 +26,9 @@ impl Recorder {
         }
         self.set_busy();
         let generation = gate::generation();
+        if let Some(meter) = self.meter {
+            return self.record_counted(meter, event, generation);
+        }
         if generation != self.seen.get() && !self.catch_up(generation) {
             return self.set_idle(gate::GENERAL);
         }
@@ -34,6 +38,26 @@ impl Recorder {
             && self.untracked.get() == 0
             && self.selected_under.get().is_none();
         self.set_idle(if is_plain { generation } else { gate::GENERAL });
+    }
+
+    /// The rest of [`Recorder::record`] with counters, which never take the fast path.
+    #[inline(never)]
+    fn record_counted(&self, meter: &Meter, event: Event, generation: u64) {
+        let is_current = generation == self.seen.get();
+        if is_current || !self.session.has_stopped() {
+            // A switch of recording, or a signal handler's events, need readings too.
+            match event.action {
+                Action::CatchUp if event.value != 0 => meter.read(true),
+                Action::Enter | Action::Resume | Action::Leave => meter.read(false),
+                _ if !is_current => meter.read(false),
+                _ => meter.hold(),
+            }
+            if is_current || self.catch_up(generation) {
+                self.apply(event, || self.session.clock.now());
+            }
+            meter.discount();
+        }
+        self.set_idle(gate::GENERAL);
     }
 
     #[cold]
@@ -102,6 +126,7 @@ impl Recorder {
         id: u32,
         value: u64,
     ) -> Option<&'static Node> {
+        self.note_cold_work();
         self.session.renew_anchor();
         let node = self.tree.add(owner, kind, id, value);
         if node.is_none() {
@@ -141,7 +166,13 @@ impl Recorder {
         match (self.untracked.get() == 0).then(|| self.child(kind, region)) {
             Some(Some(node)) if self.is_paused() => self.tree.current.set(node),
             Some(Some(node)) => {
-                self.push(node, region, self.advance(now()), is_visit);
+                self.open_counts(node);
+                self.push(
+                    node,
+                    region,
+                    self.write_counters(self.advance(now())),
+                    is_visit,
+                );
                 if is_visit && handle.0 & RegionId::DYNAMIC != 0 {
                     self.number_instance();
                 }
@@ -174,7 +205,8 @@ impl Recorder {
             self.tree.current.set(parent);
         } else {
             // A region that the trace has entered must be left there, even while recording is off.
-            let time = self.advance(time);
+            let time = self.write_counters(self.advance(time));
+            self.close_counts(node);
             self.outside_pause(time, || _ = self.pop(node, region, time));
         }
         self.make_room();

@@ -2,6 +2,7 @@
 
 use super::Recorder;
 use crate::buffers::{Buffers, Channel};
+use crate::counters::{self, Meter};
 use crate::deferred::Deferred;
 use crate::event::{Action, Event};
 use crate::session::Session;
@@ -37,6 +38,10 @@ impl Recorder {
             tree: Tree::new(arena, root)?,
             session,
             writer,
+            meter: match counters::of(session) {
+                Some(counters) => Some(memory::leak(Meter::new(counters))?),
+                None => None,
+            },
             seen: Cell::new(0),
             pause: Cell::new(None),
             selected_under: Cell::new(None),
@@ -104,7 +109,7 @@ impl Recorder {
         if self.pass.load(Relaxed) == gate::BUSY {
             return false;
         }
-        self.record(Event::new(Action::CatchUp, 0, 0));
+        self.record(Event::LAST_READING);
         self.set_busy();
         let time = self.session.clock.now();
         self.untracked.set(0);
@@ -114,6 +119,7 @@ impl Recorder {
         if self.is_paused() {
             self.set_paused(false, self.advance(time));
         }
+        self.stop_counting(time);
         if self.buffers.hand_over(self.tree.current.get()).is_some() {
             self.writer.flush(self.buffers.channel);
         }

@@ -1,5 +1,6 @@
 //! Records one thread: the fast path here, everything else in the modules below.
 
+mod counting;
 mod flush;
 mod general;
 mod location;
@@ -9,6 +10,7 @@ mod rewind;
 mod values;
 
 use crate::buffers::Buffers;
+use crate::counters::Meter;
 use crate::deferred::Deferred;
 use crate::event::{Action, Event};
 use crate::session::Session;
@@ -32,6 +34,8 @@ pub(crate) struct Recorder {
     tree: Tree,
     session: &'static Session,
     writer: &'static Writer,
+    /// None unless counters were asked for.
+    meter: Option<&'static Meter>,
     /// The generation that the general path has acted on.
     seen: Cell<u64>,
     /// While recording is off: the open `MEASUREMENT OFF` node, if there was room for it.

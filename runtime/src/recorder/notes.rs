@@ -45,6 +45,9 @@ impl Recorder {
 
     #[inline(always)]
     pub fn end_notes(&self, pass: u64) {
+        if pass == gate::GENERAL {
+            self.discount();
+        }
         self.set_idle(pass);
     }
 
@@ -55,7 +58,7 @@ impl Recorder {
         if pass != gate::GENERAL && node.ended_by.load(Relaxed) == region {
             return self.end_fast(pass, self.pop(node, region, self.latest_time()));
         }
-        self.set_idle(pass);
+        self.end_notes(pass);
         self.record(Event::new(Action::Leave, region, 0));
     }
 

@@ -34,12 +34,14 @@ impl Recorder {
 
     fn open_pause(&self, time: u64) {
         let node = self.child(RecordKind::Artificial, artificial::MEASUREMENT_OFF);
+        node.inspect(|node| self.open_counts(node));
         self.pause
             .set(Some(node.inspect(|node| tree::open(node, time, true))));
     }
 
     fn close_pause(&self, time: u64) {
         if let Some(node) = self.pause.take().flatten() {
+            self.close_counts(node);
             tree::close(node, time);
         }
     }

@@ -70,6 +70,8 @@ impl Recorder {
         let time = self.location.get().last.load(Relaxed);
         // A resumed visit has no count of its own to take along.
         let is_visit = node.is_visit.load(Relaxed);
+        self.close_counts(node);
+        self.open_counts(variant);
         tree::update(&node.total, |total| total.wrapping_add(time));
         tree::update(&node.visits, |count| count - u64::from(is_visit));
         tree::open(variant, time, is_visit);
@@ -86,8 +88,9 @@ impl Recorder {
                 tree::update(&node.visits, |count| count + 1);
                 tree::update(&node.total, |sum| value_type.add(sum, value));
             }
-            self.buffers
-                .append(|spare| records::user_metric(spare, time, metric, value_type, value));
+            self.buffers.append(|spare| {
+                records::user_metric(spare, time, self.user_metric_id(metric), value_type, value)
+            });
         }
     }
 

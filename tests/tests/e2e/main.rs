@@ -2,5 +2,6 @@
 
 mod build_tools;
 mod check;
+mod counters;
 mod judges;
 mod replay;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::text::{self, Warnings, quoted};
+use crate::text::{self, Format, Warnings, quoted};
 
 /// The first and the last instance of a stretch.
 type Interval = (u64, u64);
@@ -19,28 +19,21 @@ pub struct Selection {
     regions: Vec<(Vec<u8>, Vec<Interval>)>,
 }
 
+const FORMAT: Format<Selection> = Format {
+    kind: "selective recording file",
+    without: "everything is recorded",
+    read: Selection::read_lines,
+};
+
 impl Selection {
     /// Reads a file. One that cannot be read gives the empty selection and a warning.
     pub fn load(path: &Path) -> (Self, Vec<String>) {
-        let text = text::read(path);
-        Self::from_text(text.as_deref(), &path.to_string_lossy())
+        FORMAT.load(path)
     }
 
     /// Reads a file's content. `file_name` is for the warnings.
     pub fn parse(text: &[u8], file_name: &str) -> (Self, Vec<String>) {
-        Self::from_text(Ok(text), file_name)
-    }
-
-    fn from_text(text: Result<&[u8], &String>, file_name: &str) -> (Self, Vec<String>) {
-        let mut warnings = Warnings::about("selective recording file", file_name);
-        let selection = text
-            .map_err(String::clone)
-            .and_then(|text| Self::read_lines(text, &mut warnings))
-            .unwrap_or_else(|cause| {
-                warnings.push(&format!(" is ignored, so everything is recorded: {cause}"));
-                Self::default()
-            });
-        (selection, warnings.finish())
+        FORMAT.parse(text, file_name)
     }
 
     fn read_lines(text: &[u8], warnings: &mut Warnings) -> Result<Self, String> {

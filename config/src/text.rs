@@ -7,8 +7,45 @@ use std::path::Path;
 /// Far above the largest generated filter, and small enough to refuse a wrong file at once.
 const MAX_FILE_SIZE: u64 = 64 << 20;
 
+/// A kind of file. One that cannot be used gives the default value and a warning.
+pub struct Format<T> {
+    pub kind: &'static str,
+    /// What it means for the run to go without the file.
+    pub without: &'static str,
+    pub read: fn(&[u8], &mut Warnings) -> Result<T, String>,
+}
+
+impl<T: Default> Format<T> {
+    pub fn load(&self, path: &Path) -> (T, Vec<String>) {
+        self.attempt(&path.to_string_lossy(), |warnings| {
+            (self.read)(&read(path)?, warnings)
+        })
+    }
+
+    pub fn parse(&self, text: &[u8], file_name: &str) -> (T, Vec<String>) {
+        self.attempt(file_name, |warnings| (self.read)(text, warnings))
+    }
+
+    fn attempt(
+        &self,
+        file_name: &str,
+        read: impl FnOnce(&mut Warnings) -> Result<T, String>,
+    ) -> (T, Vec<String>) {
+        let subject = format!("{} {}", self.kind, quoted(file_name.as_bytes()));
+        let mut warnings = Warnings {
+            subject,
+            list: Vec::new(),
+        };
+        let value = read(&mut warnings).unwrap_or_else(|cause| {
+            warnings.push(&format!(" is ignored, so {}: {cause}", self.without));
+            T::default()
+        });
+        (value, warnings.list)
+    }
+}
+
 /// The file's bytes, or the reason why it cannot be used.
-pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+fn read(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes))
@@ -78,13 +115,6 @@ pub struct Warnings {
 impl Warnings {
     const MOST: usize = 10;
 
-    pub fn about(kind: &str, file_name: &str) -> Self {
-        Self {
-            subject: format!("{kind} {}", quoted(file_name.as_bytes())),
-            list: Vec::new(),
-        }
-    }
-
     pub fn at_line(&mut self, line: usize, message: &str) {
         match self.list.len() {
             ..Self::MOST => self.push(&format!(", line {line}: {message}")),
@@ -94,11 +124,7 @@ impl Warnings {
     }
 
     /// Adds a warning that continues the file's name.
-    pub fn push(&mut self, rest: &str) {
+    fn push(&mut self, rest: &str) {
         self.list.push(format!("{}{rest}", self.subject));
-    }
-
-    pub fn finish(self) -> Vec<String> {
-        self.list
     }
 }

@@ -6,7 +6,7 @@ mod pattern;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::text::{self, Warnings};
+use crate::text::Format;
 use pattern::Pattern;
 
 /// The rules of a filter file. The default excludes nothing.
@@ -64,31 +64,24 @@ impl Rules {
     }
 }
 
+const FORMAT: Format<Filter> = Format {
+    kind: "filter file",
+    without: "nothing is filtered",
+    read: parse::parse,
+};
+
 impl Filter {
     /// Reads a filter file.
     ///
     /// One that is unreadable or malformed gives a warning and excludes nothing:
     /// half of a filter could drop the very regions that its other half keeps.
     pub fn load(path: &Path) -> (Self, Vec<String>) {
-        let text = text::read(path);
-        Self::from_text(text.as_deref(), &path.to_string_lossy())
+        FORMAT.load(path)
     }
 
     /// Reads a filter file's content. `file_name` is for the warnings.
     pub fn parse(text: &[u8], file_name: &str) -> (Self, Vec<String>) {
-        Self::from_text(Ok(text), file_name)
-    }
-
-    fn from_text(text: Result<&[u8], &String>, file_name: &str) -> (Self, Vec<String>) {
-        let mut warnings = Warnings::about("filter file", file_name);
-        let filter = text
-            .map_err(String::clone)
-            .and_then(|text| parse::parse(text, &mut warnings))
-            .unwrap_or_else(|cause| {
-                warnings.push(&format!(" is ignored, so nothing is filtered: {cause}"));
-                Self::default()
-            });
-        (filter, warnings.finish())
+        FORMAT.parse(text, file_name)
     }
 
     /// Whether the filter has no rules.

@@ -1,6 +1,6 @@
 //! The definitions as `anchor.xml`.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::io::{Result, Write};
 
 use super::Trees;
@@ -237,7 +237,8 @@ fn topology(xml: &mut dyn Write, topology: &Topology) -> Result<()> {
     xml.write_all(b"</cart>\n")
 }
 
-/// Any text as XML content or as an attribute's value.
+/// Any text as XML content or as an attribute's value, in ASCII: the scanner of CubeLib 4.4 has
+/// seven bits, and one name in UTF-8 can make it refuse the file.
 ///
 /// XML 1.0 has no spelling at all for most control characters, so they become their symbols
 /// in Unicode (escape becomes ␛). That keeps names that differ only in them apart.
@@ -246,28 +247,20 @@ struct Text<'a>(&'a str);
 impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const CONTROL_PICTURES: u32 = 0x2400;
-        let special = |c| {
-            matches!(
-                c,
-                ..' ' | '<' | '>' | '&' | '"' | '\'' | '\u{fffe}' | '\u{ffff}'
-            )
-        };
+        let special = |c| matches!(c, ..' ' | '<' | '>' | '&' | '"' | '\'' | '\x7f'..);
         let mut rest = self.0;
         while let Some((at, character)) = rest.char_indices().find(|&(_, c)| special(c)) {
             f.write_str(&rest[..at])?;
+            let code = u32::from(character);
             match character {
                 '<' => f.write_str("&lt;"),
                 '>' => f.write_str("&gt;"),
                 '&' => f.write_str("&amp;"),
                 '"' => f.write_str("&quot;"),
                 '\'' => f.write_str("&apos;"),
-                // Written as they are, parsers would turn these into spaces or line feeds.
-                '\t' | '\n' | '\r' => write!(f, "&#{};", u32::from(character)),
-                _ => {
-                    let picture = char::from_u32(CONTROL_PICTURES + u32::from(character));
-                    let picture = picture.filter(|_| character < ' ');
-                    f.write_char(picture.unwrap_or(char::REPLACEMENT_CHARACTER))
-                }
+                '\u{fffe}' | '\u{ffff}' => f.write_str("&#xfffd;"),
+                '\t' | '\n' | '\r' | ' '.. => write!(f, "&#x{code:x};"),
+                _ => write!(f, "&#x{:x};", CONTROL_PICTURES + code),
             }?;
             rest = &rest[at + character.len_utf8()..];
         }

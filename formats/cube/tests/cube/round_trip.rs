@@ -91,6 +91,19 @@ fn control_characters_become_their_symbols() {
 }
 
 #[test]
+fn the_anchor_is_ascii_whatever_the_names() {
+    let profile = Profile::random(1, &[], 1);
+    assert!(
+        profile
+            .definitions
+            .regions
+            .iter()
+            .any(|region| !region.name.is_ascii())
+    );
+    assert!(profile.to_bytes().is_ascii());
+}
+
+#[test]
 fn the_writer_refuses_what_no_reader_would_accept() {
     let refusal = |nodes: Vec<CallNode>| {
         let definitions = one_thread(vec![Region::new("f")], nodes);

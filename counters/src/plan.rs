@@ -174,9 +174,18 @@ impl Plan {
             self.strict.push(metric);
             self.strict_counters.push(counter);
         } else {
-            let is_earlier = |other: &Sampled| other.timing == Timing::Synchronous || timing != Timing::Synchronous;
+            let is_earlier = |other: &Sampled| {
+                other.timing == Timing::Synchronous || timing != Timing::Synchronous
+            };
             let place = self.sampled.partition_point(is_earlier);
-            self.sampled.insert(place, Sampled { metric, scope, timing });
+            self.sampled.insert(
+                place,
+                Sampled {
+                    metric,
+                    scope,
+                    timing,
+                },
+            );
             self.sampled_counters.insert(place, counter);
         }
     }

@@ -33,6 +33,8 @@ pub(crate) struct Set {
     slots: List<Slot>,
     len: usize,
     makes_calls: bool,
+    /// The commonest case has loops of its own, which need no call.
+    has_only_rings: bool,
     pub lost: Mask,
     pub estimated: Mask,
     pub blind: Mask,
@@ -47,6 +49,7 @@ impl Set {
             slots: List::new(),
             len: counters.len().min(MAX_COUNTERS),
             makes_calls: false,
+            has_only_rings: false,
             lost: 0,
             estimated: 0,
             blind: 0,
@@ -69,6 +72,10 @@ impl Set {
         });
         set.lost |=
             (set.slots.len()..set.len).fold(0, |without_memory, index| without_memory | 1 << index);
+        set.has_only_rings = set
+            .slots
+            .iter()
+            .all(|slot| matches!(slot.source, Source::Ring(_)));
         set
     }
 
@@ -133,13 +140,36 @@ impl Set {
         self.values.get(..self.len).unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> &[u64] {
+        if !self.visit_rings(|value, discount, count| *value = count.wrapping_sub(*discount)) {
+            self.read_any();
+        }
+        self.values()
+    }
+
+    /// [`Self::visit`] for all sources, if they are rings that work.
+    #[inline(always)]
+    fn visit_rings(&mut self, update: impl Fn(&mut u64, &mut u64, u64)) -> bool {
+        self.has_only_rings
+            && self
+                .slots
+                .iter_mut()
+                .zip(&mut self.values)
+                .all(|(slot, value)| match &slot.source {
+                    Source::Ring(ring) => ring
+                        .read()
+                        .map(|count| update(value, &mut slot.discount, count))
+                        .is_some(),
+                    _ => false,
+                })
+    }
+
+    fn read_any(&mut self) {
         self.visit(
             |_| true,
             |value, discount, count| *value = count.wrapping_sub(*discount),
         );
-        self.values()
     }
 
     pub fn hold(&mut self) {
@@ -190,8 +220,14 @@ impl Set {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn discount_cheap(&mut self) {
+        if !self.visit_rings(|value, discount, count| *discount = count.wrapping_sub(*value)) {
+            self.discount_any_cheap();
+        }
+    }
+
+    fn discount_any_cheap(&mut self) {
         let mut disturbed = false;
         for (slot, value) in self.slots.iter_mut().zip(&self.values) {
             let (count, is_rare) = match &mut slot.source {

@@ -27,7 +27,7 @@ impl ThreadCounters {
     }
 
     /// Reads all counters. A lost one repeats its last value.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> &[u64] {
         self.set.read()
     }
@@ -46,7 +46,7 @@ impl ThreadCounters {
     /// Takes what was counted since the last [`read`](Self::read) out of all later values, for
     /// the counters that need no system call. If a page fault or a context switch is among it,
     /// this does what [`discount_all`](Self::discount_all) does.
-    #[inline]
+    #[inline(always)]
     pub fn discount_cheap(&mut self) {
         self.set.discount_cheap();
     }

@@ -33,6 +33,14 @@ struct Open {
     strict: ThreadCounters,
     sampling: Option<Arc<Mutex<Sampling>>>,
     location: &'static Location,
+    /// The lost, blind and estimated counters, if all are built-in counts of this thread.
+    /// While these stay the same, a value is its own reading and nothing else changes.
+    steady: Option<[Mask; 3]>,
+}
+
+#[inline(always)]
+fn masks(counters: &ThreadCounters) -> [Mask; 3] {
+    [counters.lost(), counters.blind(), counters.estimated()]
 }
 
 fn indices(mut mask: Mask) -> impl Iterator<Item = usize> {
@@ -107,6 +115,7 @@ impl Meter {
                 strict,
                 sampling,
                 location,
+                steady: None,
             });
         }
     }
@@ -130,37 +139,59 @@ impl Meter {
 
     #[inline(always)]
     fn with(&self, work: impl FnOnce(&mut Open)) {
-        self.with_open_counters(|open| _ = open.as_mut().map(work));
+        self.with_open_counters(
+            #[inline(always)]
+            |open| {
+                if let Some(open) = open {
+                    work(open)
+                }
+            },
+        );
     }
 
     /// Takes the readings that the event in progress goes by. `is_forced` ignores plugins' intervals.
     #[inline(always)]
     pub fn read(&self, is_forced: bool) {
-        self.with(|open| {
-            let strict = &mut open.strict;
-            if self.counters.plan.has_plugins() {
-                tls::internally(|| _ = strict.read());
-            } else {
-                strict.read();
-            }
-            if (strict.lost() | strict.blind(), strict.lost()) != self.missing.get() {
-                self.note_missing(strict.lost(), strict.blind());
-            }
-            let (mut state, (missing, _)) = (self.state.get(), self.missing.get());
-            for (index, &value) in strict.values().iter().enumerate() {
-                if missing >> index & 1 == 0 {
-                    self.advance(index, value, &mut state);
+        self.with(
+            #[inline(always)]
+            |open| {
+                if let Some(steady) = open.steady {
+                    open.strict.read();
+                    if masks(&open.strict) == steady {
+                        for (latest, &value) in self.latest.get().iter().zip(open.strict.values()) {
+                            latest.sum.store(value, Relaxed);
+                            latest.at_entry.store(value, Relaxed);
+                        }
+                        return;
+                    }
                 }
+                self.read_any(open, is_forced);
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn read_any(&self, open: &mut Open, is_forced: bool) {
+        tls::internally(|| _ = open.strict.read());
+        let now @ [lost, blind, estimated] = masks(&open.strict);
+        if (lost | blind, lost) != self.missing.get() {
+            self.note_missing(lost, blind);
+        }
+        let mut state = self.state.get();
+        for (index, &value) in open.strict.values().iter().enumerate() {
+            if (lost | blind) >> index & 1 == 0 {
+                self.advance(index, value, &mut state);
             }
-            state.with_gaps |= missing;
-            state.estimated |= strict.estimated();
-            if let Some(sampling) = &open.sampling {
-                self.sample(sampling, is_forced, &mut state);
-            }
-            if state != self.state.get() {
-                self.publish(open.location, state);
-            }
-        });
+        }
+        state.with_gaps |= lost | blind;
+        state.estimated |= estimated;
+        if let Some(sampling) = &open.sampling {
+            self.sample(sampling, is_forced, &mut state);
+        }
+        if state != self.state.get() {
+            self.publish(open.location, state);
+        }
+        open.steady = (self.counters.are_plain && open.sampling.is_none()).then_some(now);
     }
 
     #[inline(always)]
@@ -232,10 +263,13 @@ impl Meter {
     /// Keeps what was counted since [`Meter::read`] or [`Meter::hold`] out of the program's counts.
     #[inline(always)]
     pub fn discount(&self) {
-        self.with(|open| match self.did_cold_work.take() {
-            true => open.strict.discount_all(),
-            false => open.strict.discount_cheap(),
-        });
+        self.with(
+            #[inline(always)]
+            |open| match self.did_cold_work.take() {
+                true => open.strict.discount_all(),
+                false => open.strict.discount_cheap(),
+            },
+        );
     }
 
     /// A stretch of `node` begins. Call it before the node reads as open.

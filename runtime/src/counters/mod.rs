@@ -50,6 +50,8 @@ pub(crate) struct Counters {
     /// In the order of the journal.
     definitions: Vec<Counter<'static>>,
     slots: Vec<Slot>,
+    /// Whether all strict counters are built-in counts.
+    are_plain: bool,
     /// That of the first thread to record.
     duty: Duty,
     duty_is_taken: AtomicBool,
@@ -167,6 +169,10 @@ pub(crate) fn start(session: &'static Session) {
         session,
         plan,
         definitions,
+        are_plain: slots
+            .iter()
+            .take(plan.strict().len())
+            .all(|slot| slot.starts_at_zero && slot.fold == Fold::Total),
         slots,
         duty,
         duty_is_taken: false.into(),

@@ -1,5 +1,7 @@
 //! Merges made-up ranks in every way that there is, and compares the results.
 
+mod counters;
+
 use partitur_collect::{Communicator, Recording, end_job, recover, simulate_job};
 use partitur_cube::Reader;
 use partitur_spool::layout::{RecordKind, flags};

@@ -3,6 +3,7 @@
 use crate::dispatch::{self, Request, request};
 use crate::event::Event;
 use crate::handles::{ID_MASK, MetricId, RegionId};
+use crate::lifecycle::{self, Role};
 use crate::message::Line;
 use crate::recorder::Recorder;
 use crate::{define_metric, leave, tls};
@@ -19,6 +20,11 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 #[cold]
 pub fn define_any(definition: Definition) -> u32 {
     request(Request::Define, &definition.to_entry())
+}
+
+/// Whether a trace is being recorded, so that what only events refer to is worth defining.
+pub fn is_tracing() -> bool {
+    matches!(lifecycle::role(), Role::Here(process) if process.session.is_tracing())
 }
 
 /// Gives a reason to distrust the data, on stderr and in the output. Call it once for each `slug`.

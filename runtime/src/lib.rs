@@ -49,7 +49,7 @@ mod tls;
 mod tree;
 mod writer;
 
-pub use adapter::{Bytes, Notes, define_any, warn};
+pub use adapter::{Bytes, Notes, define_any, is_tracing, warn};
 pub use api::*;
 pub use counters::{add_metric_plugin, uncounted};
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};

@@ -224,6 +224,20 @@ definitions! {
     6 Dimension { topology: u32 => Topology, index: u32, size: u32, periodic: bool, name: &'a [u8] }
     7 Counter(counter: Counter<'a>)
 
+    /// The last piece of a list of world ranks; see [`crate::ranks`].
+    10 Ranks { earlier: u32 => Ranks, runs: &'a [u8] }
+    /// `kind` is OTF2's group type. The first is the list of locations that the others pick from.
+    11 MpiGroup { kind: u8, ranks: u32 => Ranks }
+    /// `sequence` counts those that agree in all else. Only an inter-communicator has `remote`.
+    12 MpiComm { parent: u32 => MpiComm, group: u32 => MpiGroup, remote: u32 => MpiGroup, tag: u32, sequence: u32, is_announced: bool, name: &'a [u8] }
+    13 MpiCommName { comm: u32 => MpiComm, name: &'a [u8] }
+    14 MpiWindow { comm: u32 => MpiComm, sequence: u32, name: &'a [u8] }
+    15 MpiWindowName { window: u32 => MpiWindow, name: &'a [u8] }
+    16 File { path: &'a [u8] }
+    17 MpiFileHandle { file: u32 => File, comm: u32 => MpiComm, sequence: u32 }
+    /// Some communication is missing from the trace, or is in it and never took place.
+    18 MpiGap {}
+
     // From 32 on: facts about the recording process, which are not unified.
     /// Where the process runs. Always the first entry.
     32 Process { host: &'a [u8], machine: &'a [u8] }

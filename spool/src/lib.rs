@@ -26,6 +26,7 @@ mod loss;
 #[allow(unsafe_code)]
 pub mod memory;
 mod process;
+pub mod ranks;
 mod store;
 
 pub use definition::{Definition, Kind, Metric, NONE, Region, ValueType};
@@ -35,6 +36,9 @@ pub use journal::{Journal, StoredEntry};
 pub use loss::Loss;
 pub use process::{Liveness, ProcessName};
 pub use store::{Arena, Spool};
+
+/// The id of MPI-IO among the I/O paradigms, which OTF2 has no mapping tables for.
+pub const MPI_IO: u8 = 0;
 
 /// The folder of an experiment that holds its spools until they are collected.
 pub const SPOOL_FOLDER: &str = "partitur.spool";

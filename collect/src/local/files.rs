@@ -16,6 +16,11 @@ pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
     (Kind::Region, MappingType::REGION),
     (Kind::Metric, MappingType::METRIC),
     (Kind::Parameter, MappingType::PARAMETER),
+    (Kind::MpiGroup, MappingType::GROUP),
+    (Kind::MpiComm, MappingType::COMM),
+    (Kind::MpiWindow, MappingType::RMA_WIN),
+    (Kind::File, MappingType::IO_FILE),
+    (Kind::MpiFileHandle, MappingType::IO_HANDLE),
 ];
 
 impl Local<'_> {

@@ -2,6 +2,7 @@
 
 mod counters;
 mod metrics;
+mod mpi;
 mod profile;
 mod system;
 mod topologies;

@@ -1,6 +1,6 @@
 //! Writes the anchor and the global definitions of the trace.
 
-use super::{Experiment, counters, metrics, topologies};
+use super::{Experiment, counters, metrics, mpi, topologies};
 use crate::local::{FOLDED_VISITS, MAPPED_KINDS};
 use crate::merge::Unified;
 use crate::{CREATOR, METRIC_LOCATION, TRACE, text, unless_absent};
@@ -57,9 +57,10 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
     define_regions(definitions, &mut archive)?;
     define_parameters_and_attributes(definitions, &mut archive)?;
     metrics::define_in_trace(experiment, &mut archive)?;
+    mpi::define_in_trace(experiment, &mut archive)?;
     let mut free = FreeIds {
-        groups: 0..,
-        communicators: 0..,
+        groups: definitions.count(Kind::MpiGroup)..,
+        communicators: definitions.count(Kind::MpiComm)..,
     };
     topologies::define_in_trace(experiment, &mut archive, &mut free)?;
     describe(experiment, &mut archive)?;
@@ -82,7 +83,10 @@ fn clock_properties(Experiment { plan, system, .. }: &Experiment) -> def::ClockP
 
 fn describe(
     Experiment {
-        system, warnings, ..
+        definitions,
+        system,
+        warnings,
+        ..
     }: &Experiment,
     archive: &mut ArchiveWriter,
 ) -> io::Result<()> {
@@ -91,13 +95,16 @@ fn describe(
     let properties = archive.properties_mut();
     // Analysers ask whether they can rely on these events, and we record none of them.
     for events in [
-        "MPI_COMMUNICATION",
         "THREAD_FORK_JOIN_EVENT",
         "THREAD_CREATE_WAIT_EVENT",
         "THREAD_LOCK_EVENT",
     ] {
         properties.set_bool(&format!("OTF2::{events}_COMPLETE"), false)?;
     }
+    properties.set_bool(
+        "OTF2::MPI_COMMUNICATION_COMPLETE",
+        mpi::is_complete(definitions),
+    )?;
     properties.set_bool("OTF2::PTHREAD_LOCATION_REUSED", false)?;
     Ok(warnings
         .properties()

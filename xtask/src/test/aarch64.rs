@@ -12,7 +12,14 @@ use crate::{Project, tree};
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 const LINKER: &str = "aarch64-linux-gnu-gcc";
 const EMULATOR: &str = "qemu-aarch64";
-const CORE: [&str; 5] = ["otf2", "spool", "collect", "runtime", "library"];
+const CORE: [&str; 6] = [
+    "otf2",
+    "spool",
+    "collect",
+    "runtime",
+    "library",
+    "interposing",
+];
 
 pub fn run(project: &Project) -> Result<()> {
     let shell = &project.shell.clone();

@@ -6,7 +6,7 @@ mod archive;
 use std::io::{self, Seek, Write};
 
 use crate::layout::{self, ANCHOR, DATA_MAGIC, INDEX_MAGIC, SPARSE_INDEX};
-use crate::{Definitions, Forest, Metric, MetricKind, Number};
+use crate::{Definitions, Forest, Metric, MetricKind, Number, ValueType};
 use archive::Archive;
 
 /// Writes a `.cubex`: first the rows of each metric, then, in [`finish`](Self::finish), the
@@ -68,7 +68,8 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
     }
 
     /// Writes all rows of one metric. `fill` is called once per call node, with the node's index
-    /// and a zeroed row of one value per location. Rows that stay zero take no room.
+    /// and a zeroed row of one value per location. Rows that stay zero take no room, except
+    /// for minima and maxima.
     ///
     /// `T` must be the metric's type: `u64` for `Uint64`, `f64` for the doubles, and so on.
     pub fn write_metric<T: Number>(
@@ -103,6 +104,8 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         let order = self.row_order(kind);
         let mut row = vec![0; value_type.size() * self.definitions.locations.len()];
         let zeros = row.clone();
+        // pycubexr fails on a missing row of these types.
+        let keeps_zeros = matches!(value_type, ValueType::MinDouble | ValueType::MaxDouble);
         let mut positions = Vec::new();
 
         let largest = (order.len() as u64).saturating_mul(row.len() as u64);
@@ -113,7 +116,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
                     row.fill(0);
                     fill(node, &mut row)?;
                     // pycubexr cannot read a metric without rows, so the first is always kept.
-                    if position == 0 || row != zeros {
+                    if position == 0 || keeps_zeros || row != zeros {
                         data.write_all(&row)?;
                         positions.push(position);
                     }

@@ -10,7 +10,7 @@ use crate::registry::{MAX_DEFINITIONS, Registry};
 use partitur_config::{Filter, Selection, Settings};
 use partitur_otf2::{Paradigm, RegionFlag};
 use partitur_spool::layout::{artificial, flags};
-use partitur_spool::{Definition, Entry, Loss, ProcessName, Region, Spool, ValueType};
+use partitur_spool::{Definition, Entry, Kind, Loss, ProcessName, Region, Spool, ValueType};
 use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -93,6 +93,14 @@ impl Session {
             return RegionId::IGNORED.0;
         };
         if matches!(&definition, Definition::Region(region) if self.config.excludes(region)) {
+            return RegionId::IGNORED.0;
+        }
+        if let Definition::RegionGroup { region, .. } = definition
+            && !self.registry.knows(Kind::Region, region)
+        {
+            self.bad_call(format_args!(
+                "a group was set for a handle that no region was defined for"
+            ));
             return RegionId::IGNORED.0;
         }
         self.add_as(&definition, |id| match definition {

@@ -2,10 +2,10 @@
 
 use super::Recorder;
 use crate::message::Quoted;
-use crate::records;
+use crate::{records, tree};
 use partitur_otf2::block::Position;
 use partitur_spool::Loss;
-use partitur_spool::layout::Node;
+use partitur_spool::layout::{Node, RecordKind};
 use std::cell::Cell;
 use std::ptr;
 
@@ -14,9 +14,17 @@ struct Point {
     region: u32,
     position: Position,
     time: u64,
-    /// The parent and the region of the innermost node, which a parameter leaves as they are.
-    place: (Option<&'static Node>, Option<u32>),
+    place: Place,
     paused: bool,
+}
+
+/// What tells the open regions apart, and stays as it is when a parameter is set.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    parent: Option<*const Node>,
+    region: Option<u32>,
+    /// The trace has not entered a region that began in a pause.
+    is_hidden: bool,
 }
 
 /// The open rewind points, oldest first.
@@ -44,9 +52,13 @@ impl Points {
 }
 
 impl Recorder {
-    fn place(&self) -> (Option<&'static Node>, Option<u32>) {
+    fn place(&self) -> Place {
         let node = self.tree.current.get();
-        (node.parent.get(), crate::tree::region_of(node))
+        Place {
+            parent: node.parent.get().map(ptr::from_ref),
+            region: tree::region_of(node),
+            is_hidden: tree::kind(node) == Some(RecordKind::Hidden),
+        }
     }
 
     #[cold]
@@ -78,13 +90,8 @@ impl Recorder {
         let found = points
             .find(region)
             .and_then(|index| Some((index, points.0[index].get()?)));
-        let (parent, innermost) = self.place();
-        let keeps_nesting = |point: &Point| {
-            point.place.0.map(ptr::from_ref) == parent.map(ptr::from_ref)
-                && point.place.1 == innermost
-        };
         match found {
-            Some((index, point)) if rewind && keeps_nesting(&point) => {
+            Some((index, point)) if rewind && point.place == self.place() => {
                 points.truncate(index);
                 self.rewind_to(&point, self.advance(time));
             }

@@ -223,3 +223,9 @@ export! {
         }
     }
 }
+
+// SAFETY: the prefix keeps the name from clashing, and the module binds to it with this signature.
+#[unsafe(no_mangle)]
+extern "C" fn partitur_f_is_recording() -> bool {
+    runtime::is_recording()
+}

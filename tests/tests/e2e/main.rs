@@ -4,4 +4,6 @@ mod build_tools;
 mod check;
 mod counters;
 mod judges;
+mod recording;
 mod replay;
+mod user_api;

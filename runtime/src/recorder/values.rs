@@ -30,7 +30,12 @@ impl Recorder {
     #[inline(always)]
     pub(super) fn set_parameter(&self, handle: u32, value: u64) {
         let value_type = value_type_of(handle);
-        if self.is_defined(Kind::Parameter, handle, "parameter") && self.is_recording() {
+        // In the trace, the parameter of a hidden visit would seem to be its caller's.
+        let is_hidden = || tree::kind(self.tree.current.get()) == Some(RecordKind::Hidden);
+        if self.is_defined(Kind::Parameter, handle, "parameter")
+            && self.is_recording()
+            && !is_hidden()
+        {
             let (parameter, time) = (handle & ID_MASK, self.location.get().last.load(Relaxed));
             self.move_to_variant(parameter, value);
             self.buffers

@@ -184,11 +184,13 @@ pub fn assert_equal(profile: &Profile, trace: &Trace) {
 }
 
 /// Well-nested visits with all that a profile keeps. No visit gets one parameter twice.
-fn random_visits(dice: &mut Dice, depth: usize, script: &mut Vec<String>) {
+///
+/// There are `pauses` or dynamic regions: instances count anew inside a region that began in a pause.
+fn random_visits(dice: &mut Dice, depth: usize, pauses: bool, script: &mut Vec<String>) {
     let mut parameters = vec!["int=", "text=t"];
     for _ in 0..dice.below(depth + 3) {
         match dice.below(12) {
-            0 => script.push(dice.pick(&["off", "on", "on", "on"]).into()),
+            0 if pauses => script.push(dice.pick(&["off", "on", "on", "on"]).into()),
             1 => script.push(format!("metric={}", dice.below(9) as i64 - 4)),
             2 | 3 => script.extend(
                 parameters
@@ -196,9 +198,9 @@ fn random_visits(dice: &mut Dice, depth: usize, script: &mut Vec<String>) {
                     .map(|word| format!("{word}{}", dice.below(2))),
             ),
             _ if depth > 0 => {
-                let name = dice.pick(&["a", "a", "b", "b", "dyn"]);
+                let name = dice.pick(&["a", "a", "b", "b", if pauses { "c" } else { "dyn" }]);
                 script.push(format!("+{name}"));
-                random_visits(dice, depth - 1, script);
+                random_visits(dice, depth - 1, pauses, script);
                 script.push(format!("-{name}"));
             }
             _ => {}
@@ -209,11 +211,14 @@ fn random_visits(dice: &mut Dice, depth: usize, script: &mut Vec<String>) {
 #[test]
 fn the_profile_of_random_programs_follows_from_their_trace() {
     let mut dice = Dice(1);
-    for scenario in Scenario::both() {
+    for (scenario, pauses) in Scenario::both()
+        .chain(Scenario::both())
+        .zip([true, false, false, true])
+    {
         let mut script = Vec::new();
         for (before, after) in [("{ 5[", "] }"), ("{ 5[", "] }"), ("5[", "] join")] {
             script.push(before.into());
-            (0..8).for_each(|_| random_visits(&mut dice, 3, &mut script));
+            (0..8).for_each(|_| random_visits(&mut dice, 3, pauses, &mut script));
             script.push(after.into());
         }
         quietly(

@@ -5,7 +5,8 @@ use super::{Scenario, listing, quietly, story, with_one_warning};
 #[test]
 fn a_pause_may_cross_regions_in_both_directions() {
     for scenario in Scenario::both() {
-        let script = "+a +b off +hidden int=1 metric=1 -hidden -b off +c on +d -d -c on -a off";
+        let script =
+            "+a +b off +hidden int=1 metric=1 -hidden -b off +c on int=2 +d -d -c on -a off";
         quietly(scenario.script(script));
         let (profile, trace) = scenario.results();
         assert!(

@@ -6,15 +6,15 @@
 use crate::dispatch::{self, Request};
 use crate::event::Event;
 use crate::message::say;
+use crate::objects::{self, Object};
 use partitur_spool::Entry;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::{ptr, slice};
 
 /// Changes with the meaning of anything that the table's functions take or return.
 const VERSION: u32 = 1;
-const NOTE_NAME: &[u8] = b"partitur\0";
 
 /// Its first two fields stay as they are in every version.
 #[repr(C)]
@@ -105,51 +105,13 @@ impl Table {
     }
 }
 
-/// The table that a segment of notes advertises.
-fn table_in(mut notes: &[u8], align: usize) -> Option<*const Table> {
-    loop {
-        let number =
-            |bytes: &[u8], at: usize| Some(u32::from_ne_bytes(*bytes.get(at..)?.first_chunk()?));
-        let (name_size, size) = (number(notes, 0)? as usize, number(notes, 4)? as usize);
-        let content = (12 + name_size).next_multiple_of(align);
-        if notes.get(12..12 + name_size)? == NOTE_NAME {
-            let distance = number(notes, content)? as i32 as isize;
-            return Some(ptr::with_exposed_provenance(
-                (notes.as_ptr().addr() + content).wrapping_add_signed(distance),
-            ));
-        }
-        notes = notes.get((content + size).next_multiple_of(align)..)?;
-    }
-}
-
-/// Each copy's table and file, in load order.
-type Copies = Vec<(*const Table, CString)>;
-
-unsafe extern "C" fn look_at(
-    object: *mut libc::dl_phdr_info,
-    _: usize,
-    copies: *mut c_void,
-) -> c_int {
-    // SAFETY: the loader describes an object that stays mapped during this call, and `elect`
-    // passes its list.
-    unsafe {
-        let (object, copies) = (&*object, &mut *copies.cast::<Copies>());
-        let segments = slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
-        for segment in segments
-            .iter()
-            .filter(|segment| segment.p_type == libc::PT_NOTE)
-        {
-            let start = ptr::with_exposed_provenance(
-                object.dlpi_addr.wrapping_add(segment.p_vaddr) as usize,
-            );
-            let table = table_in(
-                slice::from_raw_parts(start, segment.p_memsz as usize),
-                segment.p_align.max(4) as usize,
-            );
-            copies.extend(table.map(|table| (table, CStr::from_ptr(object.dlpi_name).to_owned())));
-        }
-    }
-    0
+/// The table that an object advertises.
+fn table_in(object: &Object) -> Option<*const Table> {
+    let content = object.note(c"partitur", 1)?;
+    let distance = i32::from_ne_bytes(*content.first_chunk()?) as isize;
+    Some(ptr::with_exposed_provenance(
+        content.as_ptr().addr().wrapping_add_signed(distance),
+    ))
 }
 
 fn is_library(file: &CStr) -> bool {
@@ -177,9 +139,12 @@ fn make_permanent(file: &CStr) -> bool {
 
 /// The copy that measures, unless it is this one.
 pub(crate) fn elect() -> Option<&'static Table> {
-    let mut copies = Copies::new();
-    // SAFETY: the callback takes what is passed here.
-    unsafe { libc::dl_iterate_phdr(Some(look_at), (&raw mut copies).cast()) };
+    // Each copy's table and file, in load order.
+    let mut copies = Vec::new();
+    objects::find_map(|object| {
+        copies.extend(table_in(object).map(|table| (table, object.file.to_owned())));
+        None::<()>
+    });
     let own = (&raw const TABLE).cast_mut();
     let first = copies.iter().find(|(_, file)| make_permanent(file))?.0;
     // SAFETY: the first copy is permanent now, and its first two fields are as here.

@@ -20,6 +20,7 @@ mod api;
 mod buffers;
 #[allow(unsafe_code)]
 mod clock;
+mod code;
 mod counters;
 mod deferred;
 mod dispatch;
@@ -34,6 +35,8 @@ mod instances;
 mod job;
 mod lifecycle;
 mod message;
+#[allow(unsafe_code)]
+mod objects;
 #[allow(unsafe_code)]
 mod os;
 mod place;
@@ -51,6 +54,7 @@ mod writer;
 
 pub use adapter::{Bytes, Notes, define_any, is_tracing, warn};
 pub use api::*;
+pub use code::{note_unload, region_at, unloads};
 pub use counters::{add_metric_plugin, uncounted};
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
 pub use job::Job;

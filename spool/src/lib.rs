@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod code;
 pub mod counter;
 mod definition;
 mod entry;
@@ -29,6 +30,7 @@ mod process;
 pub mod ranks;
 mod store;
 
+pub use code::Code;
 pub use definition::{Definition, Kind, Metric, NONE, Region, ValueType};
 pub use entry::{Entry, NUMBERS};
 pub use image::{Image, ImageError};

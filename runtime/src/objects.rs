@@ -1,0 +1,84 @@
+//! The executable and the libraries that are loaded.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::ops::Range;
+use std::{iter, ptr, slice};
+
+/// One loaded ELF object.
+pub(crate) struct Object<'a> {
+    /// As the loader was given it; empty for the executable.
+    pub file: &'a CStr,
+    /// What loading has added to the file's addresses.
+    pub bias: usize,
+    segments: &'a [libc::Elf64_Phdr],
+}
+
+/// The name, type and content of each note in a segment.
+fn notes_in(mut notes: &[u8], align: usize) -> impl Iterator<Item = (&[u8], u32, &[u8])> {
+    iter::from_fn(move || {
+        let [name_size, size, kind] = notes.as_chunks().0.first_chunk()?.map(u32::from_ne_bytes);
+        let name_end = 12 + name_size as usize;
+        let start = name_end.next_multiple_of(align);
+        let end = start + size as usize;
+        let note = (notes.get(12..name_end)?, kind, notes.get(start..end)?);
+        notes = notes.get(end.next_multiple_of(align)..).unwrap_or_default();
+        Some(note)
+    })
+}
+
+impl<'a> Object<'a> {
+    fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, usize)> {
+        let wanted = self.segments.iter().filter(move |it| it.p_type == kind);
+        wanted.map(|segment| {
+            let start = self.bias.wrapping_add(segment.p_vaddr as usize);
+            let end = start.saturating_add(segment.p_memsz as usize);
+            (start..end, segment.p_align as usize)
+        })
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        self.segments(libc::PT_LOAD)
+            .any(|(range, _)| range.contains(&address))
+    }
+
+    /// The content of the first note with this name and type.
+    pub fn note(&self, name: &CStr, kind: u32) -> Option<&'a [u8]> {
+        let mut notes = self.segments(libc::PT_NOTE).flat_map(|(range, align)| {
+            let start = ptr::with_exposed_provenance(range.start);
+            // SAFETY: the segment is mapped for as long as the loader's description is borrowed.
+            let bytes = unsafe { slice::from_raw_parts(start, range.len()) };
+            notes_in(bytes, align.max(4))
+        });
+        let found = notes.find(|note| (note.0, note.1) == (name.to_bytes_with_nul(), kind));
+        found.map(|note| note.2)
+    }
+}
+
+/// The first answer that `look` gives, in load order. No object comes or goes meanwhile.
+pub(crate) fn find_map<T>(mut look: impl FnMut(&Object) -> Option<T>) -> Option<T> {
+    type Visit<'a> = &'a mut dyn FnMut(&Object) -> bool;
+    unsafe extern "C" fn each(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        visit: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader describes an object that stays mapped during this call, and `visit`
+        // is the closure below.
+        unsafe {
+            let object = Object {
+                file: CStr::from_ptr((*info).dlpi_name),
+                bias: (*info).dlpi_addr as usize,
+                segments: slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into()),
+            };
+            (*visit.cast::<Visit>())(&object).into()
+        }
+    }
+    let mut answer = None;
+    let mut visit: Visit = &mut |object| {
+        answer = look(object);
+        answer.is_some()
+    };
+    // SAFETY: the callback takes what is passed here.
+    unsafe { libc::dl_iterate_phdr(Some(each), (&raw mut visit).cast()) };
+    answer
+}

@@ -5,48 +5,38 @@ use partitur_otf2::{CallingContextId, ParameterId, ParameterType, RegionId};
 use super::Moment;
 use super::catalog::{Context, Table};
 use super::judge::{Judge, flag, unpaired};
+use super::stack::{Frame, Stack};
 
 /// Keeps a deep stack and many stray Leaves from taking quadratic time.
 const SEARCHED_FRAMES: usize = 1024;
-
-#[derive(Clone, Copy)]
-pub struct Frame {
-    pub region: RegionId,
-    pub entered: Moment,
-}
-
-/// The open regions of one task, outermost first.
-pub type Stack = Vec<Frame>;
 
 #[derive(Default)]
 pub struct Calls {
     pub stack: Stack,
     /// Regions that were open inside one that has been left. They are set aside so that one lost or
     /// early Leave is one finding, and not one for each Leave after it.
-    overtaken: Stack,
+    overtaken: Vec<Frame>,
     /// Where the last calling context event left the program.
     context: CallingContextId,
 }
 
 impl Calls {
+    /// An Enter or a Leave.
     #[inline(always)]
-    pub fn enter(&mut self, judge: &Judge<'_>, region: RegionId) {
-        self.stack.push(Frame {
-            region,
-            entered: judge.now,
-        });
-    }
-
-    #[inline(always)]
-    pub fn leave(&mut self, judge: &mut Judge<'_>, region: RegionId) {
-        if self.stack.pop_if(|frame| frame.region == region).is_none() {
+    pub fn step(
+        &mut self,
+        judge: &mut Judge<'_>,
+        entered: Moment,
+        is_enter: bool,
+        region: RegionId,
+    ) {
+        if !self.stack.step(is_enter, Frame { region, entered }) {
             self.leave_another(judge, region);
         }
     }
 
     #[cold]
     fn leave_another(&mut self, judge: &mut Judge<'_>, region: RegionId) {
-        judge.reference(region);
         if let Some(index) = self
             .overtaken
             .iter()
@@ -56,7 +46,8 @@ impl Calls {
             return;
         }
         let left = judge.catalog.label(region);
-        let Some(innermost) = self.stack.last() else {
+        let frames = self.stack.frames();
+        let Some(innermost) = frames.last() else {
             return unpaired!(judge, Nesting, "{left} is left while no region is open");
         };
         let innermost = judge.catalog.label(innermost.region);
@@ -65,18 +56,17 @@ impl Calls {
             Nesting,
             "{left} is left while {innermost} is innermost"
         );
-        let mut frames = self.stack.iter().rev().take(SEARCHED_FRAMES);
-        if let Some(above) = frames.position(|frame| frame.region == region) {
-            self.overtaken
-                .extend(self.stack.drain(self.stack.len() - above..));
+        let mut nearest = frames.iter().enumerate().rev().take(SEARCHED_FRAMES);
+        if let Some((depth, _)) = nearest.find(|(_, frame)| frame.region == region) {
+            self.overtaken.extend(&frames[depth + 1..]);
             self.overtaken.truncate(SEARCHED_FRAMES);
-            self.stack.pop();
+            self.stack.truncate(depth);
         }
     }
 
     pub fn finish(&self, judge: &mut Judge<'_>) {
         report_open(judge, &self.overtaken);
-        report_open(judge, &self.stack);
+        report_open(judge, self.stack.frames());
     }
 
     pub fn enter_context(
@@ -87,14 +77,14 @@ impl Calls {
     ) {
         self.move_to(judge, context, distance);
         if let Some(node) = judge.catalog.contexts.get(context.0) {
-            self.enter(judge, node.region);
+            self.step(judge, judge.now, true, node.region);
         }
     }
 
     /// Goes by the region: its context on leaving may be another, at another line.
     pub fn leave_context(&mut self, judge: &mut Judge<'_>, context: CallingContextId) {
         if let Some(node) = judge.catalog.contexts.get(context.0) {
-            self.leave(judge, node.region);
+            self.step(judge, judge.now, false, node.region);
             self.context = node.parent;
         }
     }
@@ -137,7 +127,7 @@ impl Calls {
         {
             flag!(judge, Parameter, "{label} is a {stated}, not a {found}");
         }
-        if self.stack.is_empty() {
+        if self.stack.frames().is_empty() {
             flag!(judge, StrayEvent, "{label} is set while no region is open");
         }
     }
@@ -158,8 +148,8 @@ fn ancestor(
     }
 }
 
-pub fn report_open(judge: &mut Judge<'_>, stack: &Stack) {
-    for frame in stack {
+pub fn report_open(judge: &mut Judge<'_>, frames: &[Frame]) {
+    for frame in frames {
         let label = judge.catalog.label(frame.region);
         flag!(
             judge.at(frame.entered),

@@ -72,12 +72,20 @@ impl<'a> Judge<'a> {
     }
 
     /// Moves on to the next record of the location.
+    ///
+    /// Frequent events keep the result, not a copy of `now`: that would be one wide load of two
+    /// narrow stores, on which the processor stalls.
     #[inline(always)]
-    pub fn advance(&mut self, time: u64) {
-        let before = std::mem::replace(&mut self.now.time, time);
-        self.now.number += 1;
+    pub fn advance(&mut self, time: u64) -> Moment {
+        let (location, number, before) = (self.now.location, self.now.number + 1, self.now.time);
+        (self.now.number, self.now.time) = (number, time);
         if time < before {
             self.went_back(before);
+        }
+        Moment {
+            location,
+            number,
+            time,
         }
     }
 

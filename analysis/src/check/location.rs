@@ -5,6 +5,7 @@ use partitur_otf2::{Event, MeasurementMode, Paradigm, ParameterType, Record, def
 use super::calls::Calls;
 use super::catalog::Catalog;
 use super::judge::{Judge, flag};
+use super::locks::{LockId, Locks};
 use super::metrics::Metrics;
 use super::mpi::{Bracket, Traffic};
 use super::process::Process;
@@ -26,6 +27,7 @@ pub struct Location<'a> {
     pub mpi_collective: Bracket,
     pub rma_collective: Bracket,
     pub first_uses: FirstUses,
+    locks: Locks,
     metrics: Metrics,
     threads: Threads,
     span: Span,
@@ -44,6 +46,7 @@ impl<'a> Location<'a> {
             mpi_collective: Bracket::default(),
             rma_collective: Bracket::default(),
             first_uses: FirstUses::default(),
+            locks: Locks::new(definition.group),
             metrics: Metrics::default(),
             threads: Threads::default(),
             span: Span {
@@ -56,29 +59,31 @@ impl<'a> Location<'a> {
     #[inline(always)]
     pub fn event(
         &mut self,
-        record: Record<'_>,
+        record: &Record<'_>,
         process: Option<&mut Process>,
     ) -> Result<(), NeedsProcess> {
         let judge = &mut self.judge;
-        judge.advance(record.time);
-        if judge.now.number == 1 {
+        let now = judge.advance(record.time);
+        if now.number == 1 {
             self.span.first = judge.now;
         }
         if !record.attributes.is_empty() {
             judge.attributes(record.attributes);
         }
+        if let Event::Enter { region } | Event::Leave { region } = record.event {
+            judge.reference(region);
+            self.first_uses.note(Family::Regions, now);
+            self.metrics.attach(judge);
+            self.calls.step(
+                judge,
+                now,
+                matches!(record.event, Event::Enter { .. }),
+                region,
+            );
+            return Ok(());
+        }
         match record.event {
-            Event::Enter { region } => {
-                judge.reference(region);
-                self.first_uses.note(Family::Regions, judge.now);
-                self.metrics.attach(judge);
-                self.calls.enter(judge, region);
-            }
-            Event::Leave { region } => {
-                self.metrics.attach(judge);
-                self.calls.leave(judge, region);
-            }
-            Event::Metric { metric, values } => self.metrics.record(judge, metric, values),
+            Event::Metric { metric, values } => self.metrics.record(judge, now, metric, values),
             Event::MpiSend { receiver, comm, .. } => {
                 judge.rank(comm, receiver);
                 self.traffic.count(comm, 1);
@@ -93,9 +98,23 @@ impl<'a> Location<'a> {
             | Event::MpiIrecv { .. } => {
                 process
                     .ok_or(NeedsProcess)?
-                    .request_event(self, record.event);
+                    .request_event(self, now, &record.event);
             }
-            event => return self.rarer_event(event, process),
+            Event::ThreadAcquireLock {
+                paradigm,
+                lock,
+                order,
+            } => {
+                self.first_uses.note(Family::ForkJoin, now);
+                self.locks
+                    .acquire(judge, now, LockId::new(paradigm, lock), order);
+            }
+            Event::ThreadReleaseLock {
+                paradigm,
+                lock,
+                order,
+            } => self.locks.release(now, LockId::new(paradigm, lock), order),
+            ref event => return self.rarer_event(event, process),
         }
         Ok(())
     }
@@ -103,7 +122,7 @@ impl<'a> Location<'a> {
     #[inline(never)]
     fn rarer_event(
         &mut self,
-        event: Event<'_>,
+        event: &Event<'_>,
         process: Option<&mut Process>,
     ) -> Result<(), NeedsProcess> {
         let Self {
@@ -112,14 +131,14 @@ impl<'a> Location<'a> {
             threads,
             ..
         } = self;
-        judge.references(&event);
-        if let Some(family) = Family::of(&event) {
+        judge.references(event);
+        if let Some(family) = Family::of(event) {
             self.first_uses.note(family, judge.now);
             if family == Family::Contexts {
                 self.metrics.attach(judge);
             }
         }
-        match event {
+        match *event {
             Event::BufferFlush { stop_time } if stop_time < judge.now.time => {
                 flag!(
                     judge,
@@ -163,6 +182,14 @@ impl<'a> Location<'a> {
             Event::MpiCollectiveBegin => self.mpi_collective.begin(judge),
             Event::RmaCollectiveBegin => self.rma_collective.begin(judge),
 
+            Event::OmpAcquireLock { lock, order } => {
+                self.locks
+                    .acquire(judge, judge.now, LockId::new(Paradigm::OPENMP, lock), order)
+            }
+            Event::OmpReleaseLock { lock, order } => {
+                self.locks
+                    .release(judge.now, LockId::new(Paradigm::OPENMP, lock), order)
+            }
             Event::OmpFork { .. } => threads.open(judge, Scope::Fork(Paradigm::OPENMP)),
             Event::OmpJoin => threads.close(judge, Scope::Fork(Paradigm::OPENMP)),
             Event::ThreadFork { paradigm, .. } => threads.open(judge, Scope::Fork(paradigm)),
@@ -263,6 +290,7 @@ impl<'a> Location<'a> {
                 Vec::new()
             },
             lives: self.threads.lives,
+            locks: self.locks.finish(),
             traffic: self.traffic,
             first_uses: self.first_uses,
             ..Totals::default()

@@ -16,7 +16,13 @@ pub struct Metrics {
 
 impl Metrics {
     #[inline(always)]
-    pub fn record(&mut self, judge: &mut Judge<'_>, id: MetricId, values: &[MetricValue]) {
+    pub fn record(
+        &mut self,
+        judge: &mut Judge<'_>,
+        now: Moment,
+        id: MetricId,
+        values: &[MetricValue],
+    ) {
         let Some(metric) = judge.catalog.metrics.get(id.0) else {
             return judge.reference(id);
         };
@@ -40,7 +46,7 @@ impl Metrics {
             {
                 self.abandon(judge);
             }
-            self.waiting = Some(judge.now);
+            self.waiting = Some(now);
         }
     }
 

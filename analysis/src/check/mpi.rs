@@ -90,9 +90,9 @@ pub struct Mpi {
 
 impl Mpi {
     #[inline(always)]
-    pub fn begin(&mut self, judge: &mut Judge<'_>, id: u64, request: Request) {
+    pub fn begin(&mut self, judge: &mut Judge<'_>, now: Moment, id: u64, request: Request) {
         self.has_collective_requests |= request == Request::Collective;
-        if let Some((_, earlier)) = self.requests.insert(id, (request, judge.now)) {
+        if let Some((_, earlier)) = self.requests.insert(id, (request, now)) {
             unpaired!(
                 judge,
                 Request,

@@ -1,7 +1,8 @@
 //! Hands the events whose state the threads of a process share to their rules.
 
-use partitur_otf2::{CommId, Event, Paradigm};
+use partitur_otf2::{CommId, Event};
 
+use super::Moment;
 use super::catalog::Catalog;
 use super::io::Io;
 use super::judge::Judge;
@@ -9,7 +10,6 @@ use super::location::Location;
 use super::mpi::{Mpi, Request};
 use super::rma::Rma;
 use super::tasks::{TaskId, Tasks};
-use super::threads::Locks;
 use super::totals::Totals;
 
 #[derive(Default)]
@@ -19,17 +19,16 @@ pub struct Process {
     mpi: Mpi,
     rma: Rma,
     io: Io,
-    locks: Locks,
     tasks: Tasks,
 }
 
 impl Process {
     /// The frequent ones, which check their own references.
     #[inline(always)]
-    pub fn request_event(&mut self, location: &mut Location<'_>, event: Event<'_>) {
+    pub fn request_event(&mut self, location: &mut Location<'_>, now: Moment, event: &Event<'_>) {
         let Location { judge, traffic, .. } = location;
         judge.after_gap |= self.after_gap;
-        match event {
+        match *event {
             Event::MpiIsend {
                 receiver,
                 comm,
@@ -38,13 +37,15 @@ impl Process {
             } => {
                 judge.rank(comm, receiver);
                 traffic.count(comm, 1);
-                self.mpi.begin(judge, request, Request::Send(comm));
+                self.mpi.begin(judge, now, request, Request::Send(comm));
             }
             Event::MpiIsendComplete { request } => {
                 self.mpi
                     .complete(judge, request, Request::Send(CommId::UNDEFINED))
             }
-            Event::MpiIrecvRequest { request } => self.mpi.begin(judge, request, Request::Receive),
+            Event::MpiIrecvRequest { request } => {
+                self.mpi.begin(judge, now, request, Request::Receive)
+            }
             Event::MpiIrecv {
                 sender,
                 comm,
@@ -59,12 +60,11 @@ impl Process {
         }
     }
 
-    pub fn event(&mut self, location: &mut Location<'_>, event: Event<'_>) {
+    pub fn event(&mut self, location: &mut Location<'_>, event: &Event<'_>) {
         let Self {
             mpi,
             rma,
             io,
-            locks,
             tasks,
             ..
         } = self;
@@ -79,7 +79,7 @@ impl Process {
         } = location;
         judge.after_gap |= self.after_gap;
         let stack = &mut calls.stack;
-        match event {
+        match *event {
             Event::MpiRequestTest { request } => mpi.test(judge, request),
             Event::MpiRequestCancelled { request } => mpi.cancel(judge, request, traffic),
             Event::MpiProbe {
@@ -98,7 +98,7 @@ impl Process {
             Event::MpiMrecv { message, .. } => mpi.take_message(judge, message),
             Event::MpiImrecvRequest { message, request } => {
                 mpi.take_message(judge, message);
-                mpi.begin(judge, request, Request::MatchedReceive);
+                mpi.begin(judge, judge.now, request, Request::MatchedReceive);
             }
             Event::MpiImrecv { request, .. } => {
                 mpi.complete(judge, request, Request::MatchedReceive)
@@ -109,7 +109,7 @@ impl Process {
                 mpi.collective(judge, comm, op, root);
             }
             Event::NonBlockingCollectiveRequest { request } => {
-                mpi.begin(judge, request, Request::Collective)
+                mpi.begin(judge, judge.now, request, Request::Collective)
             }
             Event::NonBlockingCollectiveComplete {
                 comm,
@@ -168,23 +168,6 @@ impl Process {
             Event::RmaOpCompleteRemote { win, matching } => {
                 rma.complete_remotely(judge, win, matching)
             }
-
-            Event::OmpAcquireLock { lock, order } => {
-                locks.acquire(judge, (Paradigm::OPENMP, lock), order)
-            }
-            Event::OmpReleaseLock { lock, order } => {
-                locks.release(judge, (Paradigm::OPENMP, lock), order)
-            }
-            Event::ThreadAcquireLock {
-                paradigm,
-                lock,
-                order,
-            } => locks.acquire(judge, (paradigm, lock), order),
-            Event::ThreadReleaseLock {
-                paradigm,
-                lock,
-                order,
-            } => locks.release(judge, (paradigm, lock), order),
 
             Event::OmpTaskCreate { task } => tasks.create(judge, TaskId::Omp(task)),
             Event::OmpTaskSwitch { task } => tasks.switch(judge, worker, stack, TaskId::Omp(task)),
@@ -271,7 +254,6 @@ impl Process {
             self.mpi.finish(&mut judge);
             self.rma.finish(&mut judge);
             self.io.finish(&mut judge);
-            self.locks.finish(&mut judge);
             self.tasks.finish(&mut judge);
         }
         Totals {

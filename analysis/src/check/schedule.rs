@@ -1,6 +1,6 @@
 //! Decides which locations are read alone and which together, and reads them in parallel.
 //!
-//! Requests, locks, tasks, windows and files belong to a process, so their rules need the events
+//! Requests, tasks, windows and files belong to a process, so their rules need the events
 //! of its threads in order of time. Merging is slower and serial, though. Each location therefore
 //! starts alone, and is put off for a merged reading only when it turns out to have such an event.
 
@@ -70,22 +70,21 @@ fn read_alone(
     mut process: Option<Process>,
 ) -> Totals {
     let mut location = Location::new(catalog, definition);
-    let reached_end = archive.events(definition.id).and_then(|mut events| {
-        while let Some(record) = events.next()? {
-            if location.event(record, process.as_mut()).is_err() {
-                return Ok(false);
+    match archive.events(definition.id) {
+        Ok(mut events) => loop {
+            // By reference: moving a record costs as much as checking it.
+            match &events.next() {
+                Ok(Some(record)) if location.event(record, process.as_mut()).is_ok() => {}
+                Ok(Some(_)) => {
+                    return Totals {
+                        postponed: vec![definition.clone()],
+                        ..Totals::default()
+                    };
+                }
+                Ok(None) => break,
+                Err(error) => break location.cut_off(error),
             }
-        }
-        Ok(true)
-    });
-    match reached_end {
-        Ok(true) => {}
-        Ok(false) => {
-            return Totals {
-                postponed: vec![definition.clone()],
-                ..Totals::default()
-            };
-        }
+        },
         Err(error) => location.cut_off(&error),
     }
     let shared = process.map(|process| process.finish(catalog, location.is_cut()));
@@ -105,7 +104,7 @@ fn read_together(
         .collect();
     let (mut events, mut process) = (archive.merged_events(&ids), Process::default());
     loop {
-        match events.next() {
+        match &events.next() {
             Ok(Some(record)) => {
                 let index = ids.partition_point(|&id| id < record.location);
                 // It has its process, so it cannot ask for one.
@@ -119,7 +118,7 @@ fn read_together(
                         .iter()
                         .any(|path| error.path() == Some(path))
                 };
-                locations[ids.iter().position(is_damaged).unwrap_or(0)].cut_off(&error);
+                locations[ids.iter().position(is_damaged).unwrap_or(0)].cut_off(error);
                 process.after_gap = true;
             }
         }

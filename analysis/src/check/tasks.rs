@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use partitur_otf2::CommId;
 
 use super::Moment;
-use super::calls::{Stack, report_open};
+use super::calls::report_open;
 use super::judge::{Judge, flag, unpaired};
+use super::stack::Stack;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum TaskId {
@@ -84,10 +85,10 @@ impl Worker {
     }
 
     pub fn finish(&self, judge: &mut Judge<'_>) {
-        report_open(judge, &self.implicit);
+        report_open(judge, self.implicit.frames());
         self.outer
             .iter()
-            .for_each(|(_, stack)| report_open(judge, stack));
+            .for_each(|(_, stack)| report_open(judge, stack.frames()));
     }
 }
 
@@ -102,7 +103,7 @@ impl Tasks {
             is_created: false,
             is_complete: false,
             is_running: false,
-            stack: Stack::new(),
+            stack: Stack::default(),
         })
     }
 
@@ -172,7 +173,7 @@ impl Tasks {
         if task.is_created {
             self.0.remove(&id);
         }
-        if let Some(frame) = stack.last() {
+        if let Some(frame) = stack.frames().last() {
             unpaired!(
                 judge,
                 Task,
@@ -184,7 +185,7 @@ impl Tasks {
 
     pub fn finish(self, judge: &mut Judge<'_>) {
         for (id, task) in self.0 {
-            report_open(judge, &task.stack);
+            report_open(judge, task.stack.frames());
             if task.is_created {
                 flag!(
                     judge.at(task.first_seen),

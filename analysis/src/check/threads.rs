@@ -1,6 +1,6 @@
-//! The rules for forked teams, created threads and locks.
+//! The rules for forked teams and created threads.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use partitur_otf2::{CommId, Paradigm};
 
 use super::Moment;
@@ -159,64 +159,6 @@ pub fn check_lives(judge: &mut Judge<'_>, mut lives: Vec<LifeEvent>) {
                 judge.at(waited),
                 CreateWait,
                 "{thread} is waited for, but never ends"
-            );
-        }
-    }
-}
-
-type LockId = (Paradigm, u32);
-
-/// The locks of one process.
-#[derive(Default)]
-pub struct Locks {
-    /// The order and moment of each lock's latest acquisition.
-    latest: HashMap<LockId, (u32, Moment)>,
-    /// By order, since a release may be recorded after the next holder's acquisition. The count
-    /// is above 1 while a recursive lock is nested.
-    held: HashMap<(LockId, u32), (u32, Moment)>,
-}
-
-impl Locks {
-    pub fn acquire(&mut self, judge: &mut Judge<'_>, lock: LockId, order: u32) {
-        let now = judge.now;
-        let (depth, first) = self.held.entry((lock, order)).or_insert((0, now));
-        let is_nested = *depth > 0 && first.location == now.location;
-        *depth += 1;
-        let Some((earlier, then)) = self.latest.insert(lock, (order, now)) else {
-            return;
-        };
-        // The number may wrap, and within one tick the order of two locations is unknown.
-        let rises = order.wrapping_sub(earlier) as i32 > 0;
-        let is_tie = then.time == now.time && then.location != now.location && order != earlier;
-        if !(rises || is_nested || is_tie) {
-            let (paradigm, id) = lock;
-            flag!(
-                judge,
-                Lock,
-                "acquisition {order} of {paradigm} lock {id} follows acquisition {earlier} at {then}"
-            );
-        }
-    }
-
-    pub fn release(&mut self, judge: &mut Judge<'_>, lock: LockId, order: u32) {
-        let (paradigm, id) = lock;
-        match self.held.remove(&(lock, order)) {
-            Some((1, _)) => {}
-            Some((depth, first)) => drop(self.held.insert((lock, order), (depth - 1, first))),
-            None => unpaired!(
-                judge,
-                Lock,
-                "acquisition {order} of {paradigm} lock {id} is released, but not held"
-            ),
-        }
-    }
-
-    pub fn finish(self, judge: &mut Judge<'_>) {
-        for (((paradigm, id), _), (_, acquired)) in self.held {
-            flag!(
-                judge.at(acquired),
-                Unfinished,
-                "{paradigm} lock {id} is never released"
             );
         }
     }

@@ -3,6 +3,7 @@
 use partitur_otf2::{Event, def};
 
 use super::judge::{Judge, flag};
+use super::locks::Unsettled;
 use super::mpi::{Sequences, Traffic};
 use super::program::{self, Span};
 use super::threads::{self, LifeEvent};
@@ -18,7 +19,7 @@ pub enum Family {
 }
 
 impl Family {
-    /// For any event but Enter, which its caller knows.
+    /// For the rarer events; the frequent ones are noted where they are handled.
     pub fn of(event: &Event<'_>) -> Option<Self> {
         use Event::*;
         Some(match event {
@@ -27,10 +28,7 @@ impl Family {
             | CallingContextSample { .. } => Self::Contexts,
             OmpFork { .. } | OmpJoin | OmpAcquireLock { .. } | OmpReleaseLock { .. } => Self::Omp,
             OmpTaskCreate { .. } | OmpTaskSwitch { .. } | OmpTaskComplete { .. } => Self::Omp,
-            ThreadFork { .. }
-            | ThreadJoin { .. }
-            | ThreadAcquireLock { .. }
-            | ThreadReleaseLock { .. } => Self::ForkJoin,
+            ThreadFork { .. } | ThreadJoin { .. } => Self::ForkJoin,
             ThreadTaskCreate { .. } | ThreadTaskSwitch { .. } | ThreadTaskComplete { .. } => {
                 Self::ForkJoin
             }
@@ -59,6 +57,7 @@ pub struct Totals {
     pub is_cut: bool,
     pub spans: Vec<Span>,
     pub lives: Vec<LifeEvent>,
+    pub locks: Unsettled,
     pub traffic: Traffic,
     pub sequences: Sequences,
     pub first_uses: FirstUses,
@@ -75,6 +74,7 @@ impl Totals {
         self.is_cut |= other.is_cut;
         self.spans.extend(other.spans);
         self.lives.extend(other.lives);
+        self.locks.merge(other.locks);
         self.traffic.merge(other.traffic);
         self.sequences.merge(other.sequences);
         for (own, other) in self.first_uses.0.iter_mut().zip(other.first_uses.0) {
@@ -93,7 +93,7 @@ impl Totals {
             flag!(
                 judge.at(context),
                 MixedCalls,
-                "this uses a calling context, while there is an Enter at {enter}"
+                "this uses a calling context, while there is an Enter or Leave at {enter}"
             );
         }
         if let (Some(old), Some(new)) = (omp, fork_join) {
@@ -106,6 +106,7 @@ impl Totals {
         // Next to damage, which is reported, missing partners are no news.
         if !self.is_cut && judge.catalog.is_complete {
             threads::check_lives(judge, self.lives);
+            self.locks.check(judge);
             self.traffic.check(judge);
             self.sequences.check(judge);
         }

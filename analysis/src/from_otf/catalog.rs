@@ -57,7 +57,7 @@ impl<T: Default + PartialEq> Tokens<T> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, stream: u32, token: u32) -> Option<u32> {
         self.local
             .get(&(stream, token))
@@ -66,7 +66,7 @@ impl<T: Default + PartialEq> Tokens<T> {
     }
 
     /// The index of the definition, or of a stand-in for it.
-    #[inline]
+    #[inline(always)]
     pub fn index(&mut self, output: &mut Output, stream: u32, token: u32) -> u32 {
         self.find(stream, token)
             .unwrap_or_else(|| self.stand_in(output, token))

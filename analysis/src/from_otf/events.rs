@@ -10,7 +10,7 @@ use super::messages::{Access, Collective};
 use super::output::{AttributeName, Output};
 use super::processes::{Groups, Processes};
 use super::timeline::Timeline;
-use super::{Read, definitions};
+use super::{definitions, read};
 use crate::check::{Findings, Place, Rule};
 
 /// An event with its attributes must fit a chunk.
@@ -56,22 +56,11 @@ impl Converter {
         })
     }
 
-    pub fn stream(
-        &mut self,
-        stream: u32,
-        entries: impl Iterator<Item = Read<otf::Event>>,
-    ) -> Result<()> {
+    pub fn stream(&mut self, trace: &Trace, stream: u32) -> Result<()> {
         self.stream = stream;
         let (mut timelines, mut indices) = (Vec::new(), HashMap::default());
         let mut current = None;
-        for entry in entries {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(damage) => {
-                    self.output.unreadable(&damage);
-                    break;
-                }
-            };
+        let damage = read::<otf::Event>(trace, stream, true, |entry| {
             let index = match current {
                 Some((process, index)) if process == entry.process => index,
                 _ => *indices.entry(entry.process).or_insert(timelines.len()),
@@ -91,7 +80,9 @@ impl Converter {
                         .add(Rule::DuplicateId, Place::Trace, message);
                 }
             }
-        }
+            Ok(())
+        })?;
+        self.output.unreadable(damage);
         self.output.place = Place::Trace;
         for (process, timeline) in timelines {
             if let Some(timeline) = timeline {
@@ -124,7 +115,7 @@ impl Converter {
     }
 
     #[inline]
-    fn event(&mut self, timeline: &mut Timeline, entry: Entry<otf::Event>) -> Result<()> {
+    fn event(&mut self, timeline: &mut Timeline, entry: &Entry<otf::Event>) -> Result<()> {
         use otf::Event as E;
         self.time = entry.time;
         match entry.record {
@@ -187,7 +178,7 @@ impl Converter {
                     },
                 )
             }
-            rarer => self.rarer_event(timeline, entry.process, rarer),
+            ref rarer => self.rarer_event(timeline, entry.process, rarer),
         }?;
         if !self.attributes.is_empty() {
             self.output.omit(
@@ -204,10 +195,10 @@ impl Converter {
         &mut self,
         timeline: &mut Timeline,
         process: u32,
-        event: otf::Event,
+        event: &otf::Event,
     ) -> Result<()> {
         use otf::Event as E;
-        match event {
+        match *event {
             E::Collective {
                 operation,
                 communicator,
@@ -365,7 +356,7 @@ impl Converter {
             E::ProcessBegin | E::ProcessEnd => {
                 // OTF 1 does not record who created or joined a thread.
                 let sequence = u64::MAX;
-                let event = match (timeline.is_thread, event == E::ProcessBegin) {
+                let event = match (timeline.is_thread, *event == E::ProcessBegin) {
                     (false, true) => Event::ProgramBegin {
                         name: self.program,
                         arguments: &[],
@@ -384,7 +375,7 @@ impl Converter {
                 };
                 self.write(timeline, event)?;
             }
-            E::Comment { text } => self.mark(None, self.time, process, text)?,
+            E::Comment { ref text } => self.mark(None, self.time, process, text.clone())?,
             E::NoOp => self.output.omit("NoOp events", 1),
             _ => self.output.omit("unknown lines", 1),
         }

@@ -3,29 +3,15 @@
 use partitur_otf::{self as otf, Entry};
 use partitur_otf2::{Marker, MarkerDefinition, MarkerId, MarkerScope, MarkerSeverity, Result};
 
-use super::Read;
 use super::events::Converter;
 use crate::check::Rule;
 
 impl Converter {
-    pub fn markers(&mut self, entries: impl Iterator<Item = Read<otf::Marker>>) -> Result<()> {
-        for entry in entries {
-            match entry {
-                Ok(Entry {
-                    record, key_values, ..
-                }) => {
-                    self.output.omit("key-values of markers", key_values.len());
-                    self.marker(record)?;
-                }
-                Err(damage) => self.output.unreadable(&damage),
-            }
-        }
-        Ok(())
-    }
-
-    fn marker(&mut self, record: otf::Marker) -> Result<()> {
+    pub fn marker(&mut self, entry: Entry<otf::Marker>) -> Result<()> {
         use MarkerSeverity as S;
-        match record {
+        self.output
+            .omit("key-values of markers", entry.key_values.len());
+        match entry.record {
             otf::Marker::Definition { id, .. } if self.markers.contains_key(&Some(id)) => {}
             otf::Marker::Definition { id, name, severity } => {
                 let severity = [S::NONE, S::HIGH, S::MEDIUM, S::LOW]

@@ -41,56 +41,62 @@ pub fn convert(trace: &Trace, name: &str, layout: Layout) -> Result<Findings> {
 
     let mut catalog = Catalog::default();
     for stream in global_and_streams() {
-        for entry in records(trace, stream, stream == Trace::GLOBAL) {
-            match entry {
-                Ok(entry) => catalog.add(&mut output, stream, entry),
-                Err(damage) => output.unreadable(&damage),
-            }
-        }
+        let damage = read(trace, stream, stream == Trace::GLOBAL, |entry| {
+            catalog.add(&mut output, stream, entry.clone());
+            Ok(())
+        })?;
+        output.unreadable(damage);
     }
     let mut converter = Converter::new(output, catalog, trace, name)?;
     for stream in streams() {
-        converter.stream(stream, records(trace, stream, true))?;
+        converter.stream(trace, stream)?;
     }
     for stream in global_and_streams() {
-        converter.markers(records(trace, stream, false))?;
-        skip::<otf::Snapshot>(trace, stream, &mut converter.output, "snapshot records");
-        skip::<otf::Statistic>(trace, stream, &mut converter.output, "statistics records");
+        let damage = read(trace, stream, false, |entry| {
+            converter.marker(entry.clone())
+        })?;
+        converter.output.unreadable(damage);
+        skip::<otf::Snapshot>(trace, stream, &mut converter.output, "snapshot records")?;
+        skip::<otf::Statistic>(trace, stream, &mut converter.output, "statistics records")?;
     }
     converter.finish()
 }
 
-/// A record, or a description of the damage that ends its file.
-type Read<R> = Result<otf::Entry<R>, String>;
-
-fn records<R: Record>(
+/// Calls `visit` with each of a stream's records up to any damage, and describes that.
+fn read<R: Record>(
     trace: &Trace,
     stream: u32,
     is_required: bool,
-) -> impl Iterator<Item = Read<R>> {
-    let (reader, failure) = match trace.read::<R>(stream) {
-        Ok(None) if is_required => (
-            None,
-            Some(format!("{} is missing", trace.path::<R>(stream).display())),
-        ),
-        Ok(reader) => (reader, None),
-        Err(error) => (None, Some(error.to_string())),
-    };
-    let entries = reader
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.map_err(|error| error.to_string()));
-    entries.chain(failure.map(Err))
+    mut visit: impl FnMut(&otf::Entry<R>) -> Result<()>,
+) -> Result<Option<String>> {
+    Ok(Some(match trace.read::<R>(stream) {
+        Ok(Some(mut reader)) => loop {
+            // By reference: moving an entry costs as much as parsing it.
+            match &reader.next() {
+                Some(Ok(entry)) => visit(entry)?,
+                Some(Err(error)) => break error.to_string(),
+                None => return Ok(None),
+            }
+        },
+        Ok(None) if is_required => format!("{} is missing", trace.path::<R>(stream).display()),
+        Ok(None) => return Ok(None),
+        Err(error) => error.to_string(),
+    }))
 }
 
 /// These only restate the events, but damage in them is still worth knowing.
-fn skip<R: Record>(trace: &Trace, stream: u32, output: &mut Output, what: &'static str) {
-    for entry in records::<R>(trace, stream, false) {
-        match entry {
-            Ok(_) => output.omit(what, 1),
-            Err(damage) => output.unreadable(&damage),
-        }
-    }
+fn skip<R: Record>(
+    trace: &Trace,
+    stream: u32,
+    output: &mut Output,
+    what: &'static str,
+) -> Result<()> {
+    let damage = read::<R>(trace, stream, false, |_| {
+        output.omit(what, 1);
+        Ok(())
+    })?;
+    output.unreadable(damage);
+    Ok(())
 }
 
 /// Converts the trace with the master file `master`, which also names the program.

@@ -149,9 +149,11 @@ impl Output {
         self.findings.add(rule, self.place, message);
     }
 
-    pub fn unreadable(&mut self, damage: &str) {
-        self.findings
-            .add(Rule::Unreadable, Place::Trace, format_args!("{damage}"));
+    pub fn unreadable(&mut self, damage: Option<String>) {
+        if let Some(damage) = damage {
+            self.findings
+                .add(Rule::Unreadable, Place::Trace, format_args!("{damage}"));
+        }
     }
 
     /// Counts what has no counterpart; `what` is a plural.

@@ -45,6 +45,7 @@ pub struct Processes {
     group_comms: HashMap<u32, CommId>,
     /// The communicator of each window.
     windows: Vec<CommId>,
+    comm_windows: HashMap<CommId, RmaWinId>,
 }
 
 impl Processes {
@@ -202,11 +203,10 @@ impl Processes {
 
     /// OTF 1 has no windows, so each communicator with remote accesses gets one.
     pub fn window(&mut self, comm: CommId) -> RmaWinId {
-        let known = self.windows.iter().rposition(|&known| known == comm);
-        RmaWinId(known.unwrap_or_else(|| {
+        *self.comm_windows.entry(comm).or_insert_with(|| {
             self.windows.push(comm);
-            self.windows.len() - 1
-        }) as u32)
+            RmaWinId(self.windows.len() as u32 - 1)
+        })
     }
 
     /// Writes the locations and all that is made of them. Returns the number of groups.

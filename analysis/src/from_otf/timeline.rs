@@ -71,8 +71,16 @@ impl Timeline {
     }
 
     /// Writes the ends that are due by `time`.
-    #[inline]
+    #[inline(always)]
     pub fn catch_up(&mut self, time: u64) -> Result<()> {
+        if self.ends.is_empty() {
+            Ok(())
+        } else {
+            self.write_ends(time)
+        }
+    }
+
+    fn write_ends(&mut self, time: u64) -> Result<()> {
         while let Some(due) = self.ends.first_entry().filter(|end| end.key().0 <= time) {
             let ((time, _), event) = due.remove_entry();
             self.transfers.note_end(&event);

@@ -98,7 +98,7 @@ pub(crate) fn open(path: &Path) -> Result<File, Error> {
 impl<R: Record> Iterator for Reader<'_, R> {
     type Item = Result<Entry<R>, Error>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         while !self.ended {
             if self.state.key_values.text_length() > RECORD_LIMIT {

@@ -43,18 +43,18 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(text: &'a [u8]) -> Self {
         Self { text, column: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn byte(&self) -> u8 {
         self.text.get(self.column).copied().unwrap_or(b'\n')
     }
 
     /// The first byte of the next token.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> u8 {
         while matches!(self.byte(), b' ' | b'\t' | b'\r') {
             self.column += 1;
@@ -62,20 +62,21 @@ impl<'a> Cursor<'a> {
         self.byte()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at_digit(&mut self) -> bool {
         DIGITS[usize::from(self.peek())] != NO_DIGIT
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, token: &str) -> bool {
-        self.peek();
-        let found = self.text[self.column..].starts_with(token.as_bytes());
+        let first = self.peek();
+        let found = token.as_bytes().first() == Some(&first)
+            && self.text[self.column..].starts_with(token.as_bytes());
         self.column += if found { token.len() } else { 0 };
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, token: &str, what: &'static &'static str) -> Parsed<()> {
         if self.eat(token) {
             Ok(())
@@ -84,7 +85,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn keyword(&mut self) -> &'a [u8] {
         let start = self.column;
         while matches!(self.byte(), b'A'..=b'Z' | b'#') {
@@ -93,7 +94,7 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.column]
     }
 
-    #[inline]
+    #[inline(always)]
     fn digit(&mut self) -> Option<u8> {
         let digit = DIGITS[usize::from(self.byte())];
         (digit != NO_DIGIT).then(|| {
@@ -137,7 +138,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The length of the line, if all of it has been read.
-    #[inline]
+    #[inline(always)]
     pub fn end_line(&mut self) -> Parsed<usize> {
         match self.peek() {
             b'\n' => Ok(self.column + 1),
@@ -187,7 +188,7 @@ pub trait Field: Default + PartialEq {
 }
 
 impl Field for u64 {
-    #[inline]
+    #[inline(always)]
     fn parse(cursor: &mut Cursor<'_>) -> Parsed<Self> {
         if !cursor.at_digit() {
             return Err(Malformed::Expected(&"a lower-case hexadecimal number"));
@@ -210,7 +211,7 @@ impl Field for u64 {
 }
 
 impl Field for u32 {
-    #[inline]
+    #[inline(always)]
     fn parse(cursor: &mut Cursor<'_>) -> Parsed<Self> {
         u64::parse(cursor)?
             .try_into()

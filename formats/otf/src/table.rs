@@ -38,7 +38,7 @@ macro_rules! records {
         }
 
         impl Parse for $kind {
-            #[inline]
+            #[inline(always)]
             fn parse(keyword: &[u8], cursor: &mut Cursor<'_>) -> Parsed<Self> {
                 Ok(match keyword {
                     $($short | $long => Self::$record $({ $($field: cursor.field($label)?),* })?,)*

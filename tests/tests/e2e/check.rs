@@ -68,6 +68,11 @@ fn a_cut_off_file_gives_what_was_read_and_fails() {
         1,
         &["Read 2 events", place],
     );
+    expect(
+        &partitur(&scratch, "print app.otf"),
+        1,
+        &["Leave", "solve", place],
+    );
     expect(&partitur(&scratch, "report app.otf"), 1, &["solve", place]);
     expect(
         &partitur(&scratch, "export --to cubex app.otf new.cubex"),

@@ -31,7 +31,7 @@ fn a_gap_excuses_only_what_follows_it() {
     expect(&[off(), on(), sent(1)], &["?request 3", "gap 1"]);
     expect(
         &[off(), on(), enter(9), leave(9)],
-        &["reference 3", "gap 1"],
+        &["reference 3 x2", "gap 1"],
     );
 }
 
@@ -48,8 +48,8 @@ fn a_recorder_can_admit_to_missing_events() {
 
 #[test]
 fn references_and_ranks() {
-    expect(&[enter(3), leave(3)], &["reference 1"]);
-    expect(&[enter(u32::MAX), leave(u32::MAX)], &["reference 1"]);
+    expect(&[enter(3), leave(3)], &["reference 1 x2"]);
+    expect(&[enter(u32::MAX), leave(u32::MAX)], &["reference 1 x2"]);
     expect(&[metric(MetricId(3))], &["reference 1"]);
     expect(&[seek(IoHandleId(5))], &["reference 1"]);
     expect(
@@ -561,6 +561,20 @@ fn locks() {
     };
     assert_eq!(found(2), NOTHING);
     assert_eq!(found(1), ["lock 2:1"]);
+    let across = |main: &[Event<'static>], other, events: &[Event<'static>]| {
+        Fixture::new().on(MAIN, main).on(other, events).found()
+    };
+    let (first, third) = ([acquire(1), release(1)], [acquire(3), release(3)]);
+    assert_eq!(
+        across(&[first, third].concat(), WORKER, &third),
+        ["lock 2:1"]
+    );
+    assert_eq!(across(&[first, third].concat(), PEER, &third), NOTHING);
+    assert_eq!(across(&[acquire(1)], WORKER, &[release(1)]), NOTHING);
+    assert_eq!(
+        across(&[acquire(1)], PEER, &[release(1)]),
+        ["lock 1:1", "unfinished 0:1"]
+    );
 }
 
 #[test]

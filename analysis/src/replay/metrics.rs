@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use foldhash::HashMap;
-use partitur_cube::{Metric, MetricKind, ValueType};
+use partitur_cube::{Metric, MetricKind, ValueType, unit_name};
 use partitur_otf2::{
     Base, Definitions, Event, IoHandleId, IoOperationMode, MetricId, MetricMode, MetricOccurrence,
     MetricType, Type, def,
@@ -156,11 +156,11 @@ fn metric(trace: &Definitions, member: &def::MetricMember, reading: Reading) -> 
         Type::INT64 => ValueType::Int64,
         _ => ValueType::Uint64,
     };
-    let base = if member.base == Base::BINARY { 2 } else { 10 };
-    let unit = match (member.exponent, text(trace, member.unit)) {
-        (0, unit) => unit.to_owned(),
-        (exponent, unit) => format!("{base}^{exponent} {unit}"),
-    };
+    let unit = unit_name(
+        text(trace, member.unit),
+        member.base == Base::BINARY,
+        member.exponent,
+    );
     let description = text(trace, member.description).to_owned();
     Metric {
         description,

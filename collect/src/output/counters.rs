@@ -77,29 +77,12 @@ pub(super) fn in_profile(counter: &Counter, name: &str) -> cube::Metric {
         .trim_start()
         .into();
     }
+    let is_binary = counter.base == Base::BINARY.0;
+    let unit = cube::unit_name(&text(counter.unit), is_binary, counter.exponent.into());
     cube::Metric {
         description,
-        ..cube::Metric::new(name, kind, value_type, &unit(counter))
+        ..cube::Metric::new(name, kind, value_type, &unit)
     }
-}
-
-/// A profile has no place for an exponent, so it becomes part of the unit.
-fn unit(counter: &Counter) -> String {
-    let (unit, is_binary) = (text(counter.unit), counter.base == Base::BINARY.0);
-    let prefix = match (is_binary, counter.exponent) {
-        (_, 0) => "",
-        (true, 10) => "Ki",
-        (true, 20) => "Mi",
-        (true, 30) => "Gi",
-        (false, -9) => "n",
-        (false, -6) => "u",
-        (false, -3) => "m",
-        (false, 3) => "k",
-        (false, 6) => "M",
-        (false, 9) => "G",
-        (_, exponent) => return format!("{}^{exponent} {unit}", if is_binary { 2 } else { 10 }),
-    };
-    format!("{prefix}{unit}")
 }
 
 /// The ids of the counters in the chain that ends in `id`.

@@ -47,7 +47,7 @@ pub use model::{
     Attribute, CallNode, Coordinate, Definitions, Dimension, Location, LocationGroup,
     LocationGroupKind, LocationKind, Parameter, ParameterValue, Region, SystemNode, Topology,
 };
-pub use names::{paradigm_name, role_name};
+pub use names::{paradigm_name, role_name, unit_name};
 #[cfg(feature = "read")]
 pub use read::{Error, ErrorKind, Reader, Row, Rows, ScaleMeasurement, ScaleTerm, Value};
 pub use value::{Number, ValueType};

@@ -25,3 +25,22 @@ pub fn role_name(otf2_role: u8) -> &'static str {
     ];
     NAMES.get(usize::from(otf2_role)).unwrap_or(&NAMES[0])
 }
+
+/// [`Metric::unit`](crate::Metric::unit) for values that count 2 or 10 to the power of `exponent`
+/// times `unit`. A profile has no other place for the exponent.
+pub fn unit_name(unit: &str, is_binary: bool, exponent: i64) -> String {
+    let prefix = match (is_binary, exponent) {
+        (_, 0) => "",
+        (true, 10) => "Ki",
+        (true, 20) => "Mi",
+        (true, 30) => "Gi",
+        (false, -9) => "n",
+        (false, -6) => "u",
+        (false, -3) => "m",
+        (false, 3) => "k",
+        (false, 6) => "M",
+        (false, 9) => "G",
+        _ => return format!("{}^{exponent} {unit}", if is_binary { 2 } else { 10 }),
+    };
+    format!("{prefix}{unit}")
+}

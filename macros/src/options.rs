@@ -38,7 +38,8 @@ impl Options {
     /// The input of `region!`.
     pub fn parse_after_name(input: ParseStream) -> Result<Self> {
         if input.is_empty() || input.peek(Ident) && input.peek2(Token![=]) {
-            return Err(input.error("a region begins with its name, as in `region!(\"solve\")`"));
+            let text = "a region begins with its name, as in `region!(\"solve\")`";
+            return Err(Error::new(input.span(), text));
         }
         let name = Some(input.parse()?);
         if !input.is_empty() {

@@ -21,6 +21,7 @@ pub struct Metric<T> {
 
 impl<T: MetricValue> Metric<T> {
     /// A metric with this name and unit. Keep it in a `static`, so that it is defined once.
+    #[inline]
     pub const fn new(name: &'static str, unit: &'static str) -> Self {
         Self {
             handle: Cache::new(),

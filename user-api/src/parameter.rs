@@ -64,6 +64,7 @@ pub struct Setting {
 
 impl Parameter {
     /// It is defined at its first use.
+    #[inline]
     pub const fn new(name: &'static str) -> Self {
         Self {
             name,

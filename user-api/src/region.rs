@@ -93,6 +93,7 @@ pub struct Description {
 
 impl Description {
     /// `kind` has the bits of the runtime's `RegionType`.
+    #[inline]
     pub const fn new(kind: u32, file: &'static str, line: u32) -> Self {
         Self { kind, file, line }
     }
@@ -111,6 +112,7 @@ impl Description {
     }
 
     /// The same for a name that is yet to be written out.
+    #[inline]
     pub fn formatted(&self, name: Arguments) -> Target {
         text::written(name, |name| self.named(name))
     }
@@ -145,6 +147,7 @@ pub struct Site {
 
 impl Site {
     /// Its region is defined at the first visit.
+    #[inline]
     pub const fn new(name: Name, description: Description) -> Self {
         Self {
             handle: Cache::new(),

@@ -23,6 +23,7 @@ impl Handle {
 pub struct Cache;
 
 impl Cache {
+    #[inline]
     pub const fn new() -> Self {
         Self
     }

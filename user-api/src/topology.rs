@@ -8,6 +8,7 @@ pub struct Dimension<'a>(runtime::Dimension<'a>);
 
 impl<'a> Dimension<'a> {
     /// An axis with `size` points.
+    #[inline]
     pub const fn new(name: &'a str, size: u32) -> Self {
         Self(runtime::Dimension {
             name: name.as_bytes(),
@@ -17,6 +18,7 @@ impl<'a> Dimension<'a> {
     }
 
     /// The same axis with its ends as neighbours.
+    #[inline]
     pub const fn periodic(mut self) -> Self {
         self.0.periodic = true;
         self

@@ -11,6 +11,9 @@
 //! println!("{} s", median((0..5).map(|_| run())));
 //! ```
 
+mod native;
+pub mod programs;
+
 use std::time::Duration;
 
 use nix::sys::resource::{UsageWho, getrusage};

@@ -3,20 +3,19 @@
 
 use crate::handle::Variable;
 use crate::text::{Text, missing, warn_of_encoding};
+use foldhash::fast::FixedState;
 use partitur_runtime::{self as runtime, ParameterId, ValueType};
+use std::hash::{BuildHasher, Hasher};
 
 /// The whole handle, once it is settled that nothing is measured.
 const IGNORED: u64 = ParameterId::IGNORED.0 as u64;
 
-/// FNV-1a, kept from being all zeros or all ones, as unused handles are.
+/// Never all zeros or all ones, as the high half of an unused handle is.
 #[inline(always)]
 fn tag(name: &[u8], value_type: ValueType) -> u64 {
-    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    let hash = name
-        .iter()
-        .copied()
-        .fold(step(0x811c_9dc5, value_type as u8), step);
-    u64::from(hash >> 2 | 1 << 30)
+    let mut hasher = FixedState::with_seed(value_type as u64).build_hasher();
+    hasher.write(name);
+    hasher.finish() >> 34 | 1 << 30
 }
 
 #[inline(always)]

@@ -83,8 +83,8 @@ fn check(threads: usize, slots: usize, blocks: u32) {
         let mut files = vec![Vec::new(); threads];
         while shared.0.serve(|| {
             for (channel, file) in shared.1.iter().zip(&mut files) {
-                // SAFETY: see `Channel`.
                 channel.queue.drain(|slot| {
+                    // SAFETY: see `Channel`.
                     file.push(channel.buffers[slot].with(|buffer| unsafe { *buffer }))
                 });
             }

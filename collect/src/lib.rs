@@ -17,6 +17,7 @@ mod job;
 mod local;
 mod lock;
 mod merge;
+mod naming;
 mod output;
 mod spools;
 
@@ -26,6 +27,7 @@ pub use experiment::{Recording, Recovery, end_process, recover};
 pub use job::{
     Communicator, barrier, broadcast, end_job, simulate_job, tree_children, tree_parent,
 };
+pub use naming::{Found, Names};
 pub use output::metric_type;
 
 const CREATOR: &str = concat!("partitur ", env!("CARGO_PKG_VERSION"));

@@ -35,11 +35,16 @@ mod instances;
 mod job;
 mod lifecycle;
 mod message;
+#[cfg(feature = "symbols")]
+mod naming;
 #[allow(unsafe_code)]
 mod objects;
 #[allow(unsafe_code)]
 mod os;
 mod place;
+#[cfg(feature = "symbols")]
+#[allow(unsafe_code)]
+mod private_heap;
 mod process;
 mod recorder;
 mod records;
@@ -60,6 +65,8 @@ pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, Topol
 pub use job::Job;
 pub use partitur_collect::Communicator;
 pub use partitur_spool::ValueType;
+#[cfg(feature = "symbols")]
+pub use private_heap::Allocator;
 
 /// The primitives that `handover` is written against, so that its tests can replace them.
 mod sync {

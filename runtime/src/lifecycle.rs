@@ -261,6 +261,8 @@ pub(crate) fn detach() {
 
 /// The calling thread is all that a new process has. It must not touch its parent's spool.
 pub(crate) fn forget_parent() {
+    #[cfg(feature = "symbols")]
+    crate::private_heap::forget_holder();
     if let Some(parent) = running() {
         PARENT.set(Some(parent));
         PROCESS.set(None);

@@ -186,13 +186,17 @@ impl Registry {
 
     /// For messages: it takes time in proportion to the number of definitions.
     pub fn region_name(&self, handle: u32) -> Option<&'static [u8]> {
-        let mut names =
-            self.entries()
-                .filter_map(|stored| match Definition::from_entry(&stored.entry()) {
-                    Some(Definition::Region(region)) => Some(region.name),
-                    _ => None,
-                });
-        names.nth((handle & ID_MASK) as usize)
+        let id = handle & ID_MASK;
+        let all = || (self.entries()).filter_map(|stored| Definition::from_entry(&stored.entry()));
+        let mut names = all().filter_map(|definition| match definition {
+            Definition::Region(region) => Some(region.name),
+            _ => None,
+        });
+        let symbol = all().find_map(|definition| match definition {
+            Definition::Symbol { region, name } if region == id => Some(name),
+            _ => None,
+        });
+        symbol.or(names.nth(id as usize))
     }
 }
 

@@ -37,7 +37,7 @@ impl Config {
             .is_some_and(|(selection, visit)| selection.records(index, visit))
     }
 
-    fn excludes(&self, region: &Region) -> bool {
+    pub fn excludes(&self, region: &Region) -> bool {
         let is_programs = [Paradigm::USER.0, Paradigm::COMPILER.0].contains(&region.paradigm);
         self.filter.as_ref().is_some_and(|filter| {
             if is_programs {
@@ -48,7 +48,7 @@ impl Config {
         })
     }
 
-    fn region_handle(&self, region: &Region, id: u32) -> u32 {
+    pub fn region_handle(&self, region: &Region, id: u32) -> u32 {
         let selected = self
             .selection
             .as_ref()
@@ -92,6 +92,12 @@ impl Session {
         let Some(definition) = Definition::from_entry(entry) else {
             return RegionId::IGNORED.0;
         };
+        #[cfg(feature = "symbols")]
+        if let Definition::Region(region) = &definition
+            && let Some(code) = region.code()
+        {
+            return crate::naming::define(self, region, code);
+        }
         if matches!(&definition, Definition::Region(region) if self.config.excludes(region)) {
             return RegionId::IGNORED.0;
         }

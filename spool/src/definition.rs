@@ -237,6 +237,8 @@ definitions! {
     17 MpiFileHandle { file: u32 => File, comm: u32 => MpiComm, sequence: u32 }
     /// Some communication is missing from the trace, or is in it and never took place.
     18 MpiGap {}
+    /// The symbol that the recording process has found for a region's [`crate::Code`].
+    25 Symbol { region: u32 => Region, name: &'a [u8] }
 
     // From 32 on: facts about the recording process, which are not unified.
     /// Where the process runs. Always the first entry.

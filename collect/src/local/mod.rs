@@ -12,7 +12,7 @@ pub(crate) use warnings::{FAILED_TRACE, FOLDED_VISITS, MISSING_RANKS, UNREADABLE
 
 use crate::clock::Correction;
 use crate::merge::{Mapping, Member, Request, Unified, encode_definition};
-use crate::{METRIC_LOCATION, text};
+use crate::{METRIC_LOCATION, Names, text};
 use call_tree::Table;
 use partitur_spool::counter::Counter;
 use partitur_spool::image::Location;
@@ -146,11 +146,13 @@ impl<'a> Local<'a> {
             .map(|location| location.nodes.len())
             .max();
         unified.reserve(image.definitions.len() + most_nodes.unwrap_or(0));
+        let names = Names::of(&image.definitions);
+        for failure in names.failures(&image.definitions) {
+            warnings.add("unnamed_regions", 1, || failure);
+        }
         self.mapping = unified.add_all(
-            image
-                .definitions
-                .iter()
-                .copied()
+            names
+                .applied_to(&image.definitions)
                 .filter(|definition| definition.kind().is_shared()),
         );
         let end = image

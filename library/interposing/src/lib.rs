@@ -8,3 +8,6 @@
 // Naming an adapter links it, and exports its entry points.
 use partitur_adapter_mpi as _;
 use partitur_adapter_user as _;
+
+#[global_allocator]
+static ALLOCATOR: partitur_runtime::Allocator = partitur_runtime::Allocator;

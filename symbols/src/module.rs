@@ -1,0 +1,111 @@
+//! An executable or a shared library.
+
+use crate::file::File;
+use crate::lines::{Lines, Source};
+use object::{Object, ObjectSymbol, SymbolKind};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The order makes the first of several names for one address the same in every build.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Symbol {
+    start: u64,
+    is_local: bool,
+    name: &'static [u8],
+    size: u64,
+}
+
+/// The symbols and lines of one ELF file. Each kind is read when it is first asked for.
+pub struct Module {
+    file: File,
+    debug_file: OnceCell<Option<File>>,
+    symbols: OnceCell<Vec<Symbol>>,
+    lines: OnceCell<Option<Lines>>,
+}
+
+impl Module {
+    fn debug_file(&self) -> Option<&File> {
+        let file = self.debug_file.get_or_init(|| self.file.debug_file());
+        file.as_ref()
+    }
+
+    fn read_symbols(&self) -> Vec<Symbol> {
+        let own = &self.file.elf;
+        let full = match own.symbol_table() {
+            Some(_) => own,
+            None => self.debug_file().map_or(own, |file| &file.elf),
+        };
+        // An undefined one with an address is the stub that stands for it in a fixed executable.
+        let functions = (full.symbols().chain(own.dynamic_symbols())).filter(|symbol| {
+            symbol.address() != 0 && (symbol.kind() == SymbolKind::Text || symbol.is_undefined())
+        });
+        let mut symbols: Vec<_> = functions
+            .filter_map(|symbol| {
+                Some(Symbol {
+                    start: symbol.address(),
+                    is_local: symbol.is_local(),
+                    // The static table spells a symbol's version out.
+                    name: symbol.name_bytes().ok()?.split(|&b| b == b'@').next()?,
+                    size: symbol.size().max(1),
+                })
+            })
+            .collect();
+        symbols.sort_unstable();
+        symbols.dedup_by_key(|symbol| symbol.start);
+        symbols
+    }
+
+    /// The symbol of the function that holds `address`.
+    pub fn symbol(&self, address: u64) -> Option<&'static [u8]> {
+        let symbols = self.symbols.get_or_init(|| self.read_symbols());
+        let after = symbols.partition_point(|symbol| symbol.start <= address);
+        let symbol = symbols[..after].last()?;
+        (address - symbol.start < symbol.size).then_some(symbol.name)
+    }
+
+    /// Where the instruction at `address` comes from.
+    pub fn source(&self, address: u64) -> Option<Source> {
+        let read = || Lines::of(&self.file).or_else(|| Lines::of(self.debug_file()?));
+        self.lines.get_or_init(read).as_ref()?.source(address)
+    }
+}
+
+/// The path, the build id, and for a file without one when it was written.
+type Key = (PathBuf, Vec<u8>, Option<SystemTime>);
+
+/// Opens each module once. Its file then stays mapped until the process ends.
+#[derive(Default)]
+pub struct Modules(BTreeMap<Key, io::Result<Module>>);
+
+impl Modules {
+    /// None is open yet.
+    pub const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// The module at `path`, which must have `build_id` unless that is empty.
+    pub fn get(&mut self, path: &Path, build_id: &[u8]) -> io::Result<&Module> {
+        let written = match build_id {
+            [] => Some(path.metadata()?.modified()?),
+            _ => None,
+        };
+        let open = || {
+            let file = File::open(path)?;
+            if !build_id.is_empty() && file.build_id() != build_id {
+                return Err(io::Error::other("it was rebuilt after it was loaded"));
+            }
+            Ok(Module {
+                file,
+                debug_file: OnceCell::new(),
+                symbols: OnceCell::new(),
+                lines: OnceCell::new(),
+            })
+        };
+        let opened = self.0.entry((path.into(), build_id.into(), written));
+        let opened = opened.or_insert_with(open).as_ref();
+        opened.map_err(|error| io::Error::new(error.kind(), error.to_string()))
+    }
+}

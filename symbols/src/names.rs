@@ -1,0 +1,99 @@
+//! From the symbols that compilers make to the names that people wrote.
+
+use cpp_demangle::Symbol;
+
+/// What GCC and Clang put into the names of the functions that they make of OpenMP constructs.
+const OUTLINED: [&[u8]; 3] = [b"._omp_", b".omp_", b"__omp_outlined"];
+
+/// Whether the compiler has made this function of an OpenMP construct.
+pub fn is_outlined(symbol: &[u8]) -> bool {
+    let has = |part: &&[u8]| symbol.windows(part.len()).any(|window| window == *part);
+    OUTLINED.iter().any(has)
+}
+
+/// The symbol without what an optimiser adds to its copies, such as `.constprop.0`.
+pub fn source_symbol(symbol: &[u8]) -> &[u8] {
+    // Rust's older mangling spells `::` inside a name as two dots.
+    let is_suffix = |&at: &usize| {
+        symbol[at] == b'.' && symbol[at - 1] != b'.' && symbol.get(at + 1) != Some(&b'.')
+    };
+    &symbol[..(1..symbol.len()).find(is_suffix).unwrap_or(symbol.len())]
+}
+
+fn fortran_name(symbol: &str, file: &str) -> Option<String> {
+    if let Some((module, name)) = (symbol.strip_prefix("__")).and_then(|it| it.split_once("_MOD_"))
+    {
+        return Some(format!("{module}::{name}"));
+    }
+    let extension = file.rsplit_once('.')?.1.to_ascii_lowercase();
+    let is_fortran = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08"].contains(&&*extension);
+    let name = symbol.strip_suffix('_').filter(|name| !name.ends_with('_'));
+    name.filter(|_| is_fortran).map(String::from)
+}
+
+fn demangled(symbol: &str, file: &str) -> Option<String> {
+    // Rust's older symbols are valid C++ ones, so only the hash at their end tells them apart.
+    let has_hash = (symbol.len().checked_sub(20))
+        .is_some_and(|at| symbol.as_bytes()[at..].starts_with(b"17h"));
+    match rustc_demangle::try_demangle(symbol) {
+        Ok(name) if has_hash || symbol.starts_with("_R") => Some(format!("{name:#}")),
+        _ if symbol.starts_with("_Z") => Symbol::new(symbol).ok()?.demangle().ok(),
+        _ => fortran_name(symbol, file),
+    }
+}
+
+/// The name of a C, C++, Fortran or Rust function, from its symbol and, if known, its source file.
+pub fn function_name(symbol: &[u8], file: &str) -> Vec<u8> {
+    let symbol = source_symbol(symbol);
+    let name = str::from_utf8(symbol)
+        .ok()
+        .and_then(|it| demangled(it, file));
+    name.map_or_else(|| symbol.into(), String::into_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symbols_become_the_names_in_the_source() {
+        for (symbol, file, name) in [
+            ("main", "", "main"),
+            ("f", "", "f"),
+            ("solve.constprop.0.isra.0", "a.c", "solve"),
+            ("flush_", "a.c", "flush_"),
+            ("flush_", "a.F90", "flush"),
+            ("MAIN__", "a.f", "MAIN__"),
+            ("__grid_MOD_relax", "", "grid::relax"),
+            ("_ZN4Grid5relaxEid.cold", "", "Grid::relax(int, double)"),
+            (
+                "_Z3maxIdET_S0_S0_",
+                "",
+                "double max<double>(double, double)",
+            ),
+            (
+                "_ZN4grid5relax17h0123456789abcdefE.llvm.7",
+                "",
+                "grid::relax",
+            ),
+            ("_ZN4a..b1c17h0123456789abcdefE", "", "a::b::c"),
+            ("_Zebra", "", "_Zebra"),
+            ("", "", ""),
+        ] {
+            assert_eq!(function_name(symbol.as_bytes(), file), name.as_bytes());
+        }
+    }
+
+    #[test]
+    fn outlined_functions_are_known_by_name() {
+        for symbol in [
+            "main._omp_fn.0",
+            ".omp_outlined..3",
+            ".omp_task_entry.",
+            "f.omp_outlined",
+        ] {
+            assert!(is_outlined(symbol.as_bytes()), "{symbol}");
+        }
+        assert!(!is_outlined(b"my_omp_helper"));
+    }
+}

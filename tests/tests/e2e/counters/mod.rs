@@ -46,6 +46,16 @@ fn count(profile: &Profile, path: &str, metric: &str) -> f64 {
     profile.node(path).total(metric)
 }
 
+/// The trace, which must also pass our own strict check.
+fn checked_trace(scratch: &Scratch) -> Trace {
+    scratch
+        .command("partitur")
+        .args(["check", "--strict"])
+        .arg(scratch.experiment())
+        .ok();
+    scratch.trace()
+}
+
 fn members(trace: &Trace) -> Vec<&str> {
     trace.definitions["metric_members"]
         .iter()
@@ -105,7 +115,7 @@ fn fresh_pages_are_counted_exactly_for_any_user() {
             assert!(count(&profile, "", metric) >= count(&profile, "main", metric));
         }
 
-        let trace = scratch.trace();
+        let trace = checked_trace(&scratch);
         assert_eq!(members(&trace), ["ru_minflt", "page-faults"]);
         assert_eq!(
             trace.definitions["metric_members"][1]["metric_mode"],
@@ -170,7 +180,7 @@ fn counts_follow_parameters_and_pauses_beside_user_metrics() {
     );
     assert_eq!(count(&profile, "main/paused", "page-faults"), 340.0);
 
-    let trace = scratch.trace();
+    let trace = checked_trace(&scratch);
     assert_eq!(members(&trace), ["page-faults", "cells"]);
     let is_cells = |event: &&partitur_tests::Event| event.fields["metric"]["members"][0] == "cells";
     assert!(
@@ -193,7 +203,7 @@ fn a_counter_that_cannot_count_is_named_once_and_absent() {
         .env("SCOREP_METRIC_PAPI", "PAPI_TOT_INS,PAPI_FP_OPS")
         .env("SCOREP_METRIC_RUSAGE", "ru_nswap");
     let stderr = unprivileged(&scratch, run).ok().stderr;
-    let (profile, trace) = (scratch.profile(), scratch.trace());
+    let (profile, trace) = (scratch.profile(), checked_trace(&scratch));
     assert_eq!(members(&trace), profile.metrics[4..]);
     // Which of the first three work depends on the machine.
     for name in [
@@ -283,7 +293,7 @@ fn counters_of_the_process_include_all_threads() {
     }
     assert!(count(&profile, "main/team", "ru_maxrss") > 4000.0);
 
-    let trace = scratch.trace();
+    let trace = checked_trace(&scratch);
     assert_eq!(readings(&trace, "work").len(), 4);
     let instances = trace.definitions["metrics"]
         .iter()
@@ -319,7 +329,7 @@ fn a_closed_counter_is_counted_as_lost_and_the_programs_files_are_left_alone() {
     let profile = scratch.profile();
     assert_eq!(profile.attributes["partitur::count::lost_counters"], "1");
     assert_eq!(count(&profile, "main/after", "page-faults"), 100.0);
-    assert_eq!(readings(&scratch.trace(), "after").len(), 2);
+    assert_eq!(readings(&checked_trace(&scratch), "after").len(), 2);
 }
 
 #[test]
@@ -336,7 +346,7 @@ fn a_forked_child_counts_for_itself() {
         scratch.profile().node("main/parent/child").stored["page-faults"],
         [0.0, 600.0]
     );
-    let child = readings(&scratch.trace(), "child");
+    let child = readings(&checked_trace(&scratch), "child");
     assert_eq!(child[1][0] - child[0][0], 600.0);
 }
 
@@ -356,7 +366,7 @@ fn a_killed_run_keeps_the_counts_up_to_its_last_event() {
         count(&scratch.profile(), "main/doomed", "page-faults"),
         250.0
     );
-    let doomed = readings(&scratch.trace(), "doomed");
+    let doomed = readings(&checked_trace(&scratch), "doomed");
     assert_eq!(doomed[1][0] - doomed[0][0], 250.0);
 }
 
@@ -390,7 +400,7 @@ fn more_counters_than_the_pmu_holds_are_marked_as_estimates() {
         );
     }
     assert_eq!(
-        scratch.trace().properties["PARTITUR::ESTIMATED::BRANCHES_U"],
+        checked_trace(&scratch).properties["PARTITUR::ESTIMATED::BRANCHES_U"],
         "true"
     );
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use partitur_tests::{Run, Scratch, Trace, program_source, tree, workspace};
 
-use super::{built, case, count, members, readings};
+use super::{built, case, checked_trace, count, members, readings};
 
 fn library(scratch: &Scratch, compiler: &str, source: &Path, name: &str, flags: &[&str]) {
     let command = scratch
@@ -91,7 +91,7 @@ fn a_strict_plugin_is_a_counter_of_each_thread() {
         [1.5, 2.0]
     );
 
-    let trace = scratch.trace();
+    let trace = checked_trace(&scratch);
     assert_eq!(members(&trace), ["meter_calls", "meter_level"]);
     assert_eq!(readings(&trace, "team"), [[2.0, 1.0], [3.0, 1.5]]);
 }
@@ -105,7 +105,7 @@ fn sampled_plugins_have_their_scopes() {
     let plugins = [("once", "calls"), ("thread", "calls"), ("process", "calls")];
     assert_eq!(with_plugins(&scratch, "threads", &plugins).ok().stderr, "");
 
-    let trace = scratch.trace();
+    let trace = checked_trace(&scratch);
     // It has news at every second request.
     assert_eq!(
         samples(&trace, "process_calls")[..2],
@@ -180,7 +180,7 @@ fn a_plugin_with_a_thread_ends_before_its_destructors_run() {
         &[],
     );
     with_plugins(&scratch, "naps", &[("sampling", "energy,early")]).ok();
-    let trace = scratch.trace();
+    let trace = checked_trace(&scratch);
     let host = trace.definitions["system_tree_nodes"][1]["name"]
         .as_str()
         .unwrap();

@@ -4,7 +4,10 @@ use crate::place::Standing;
 use crate::session::Session;
 use partitur_config::launcher_rank;
 use partitur_counters::Duty;
-use partitur_spool::{Liveness, ProcessName};
+use partitur_spool::{Image, Liveness, ProcessName};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
 /// Plugins start before MPI does, so the launcher's variables must tell who is first.
 pub(super) fn by_rank() -> Duty {
@@ -33,8 +36,18 @@ pub(super) fn has_elder(session: &Session) -> bool {
         other.host == own.host
             && (other.started, other.pid) < (own.started, own.pid)
             && other.liveness() == Liveness::Running
+            && records(&other.image(&place.folder))
     };
     place.standing == Standing::Guest
         && launcher_rank().is_none()
         && ProcessName::all_in(&place.folder).is_ok_and(|all| all.iter().any(is_elder))
+}
+
+/// False for the image without flags by which `partitur run` holds an experiment open.
+fn records(image: &Path) -> bool {
+    let mut head = [0; Image::HEAD_SIZE];
+    File::open(image)
+        .and_then(|mut file| file.read_exact(&mut head))
+        .is_ok()
+        && Image::flags_and_interval(&head)[0] != 0
 }

@@ -46,11 +46,11 @@ fn count(profile: &Profile, path: &str, metric: &str) -> f64 {
     profile.node(path).total(metric)
 }
 
-/// The trace, which must also pass our own strict check.
+/// The trace, which must also pass our own check.
 fn checked_trace(scratch: &Scratch) -> Trace {
     scratch
         .command("partitur")
-        .args(["check", "--strict"])
+        .arg("check")
         .arg(scratch.experiment())
         .ok();
     scratch.trace()

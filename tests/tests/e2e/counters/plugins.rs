@@ -170,6 +170,20 @@ fn only_the_first_rank_of_a_machine_records_its_metrics() {
 }
 
 #[test]
+fn a_program_under_partitur_run_records_the_metrics_of_its_machine() {
+    let scratch = built();
+    counting(&scratch, "host", "SYNC", "PER_HOST");
+    let run = scratch
+        .measure("partitur")
+        .args(["run", "./counters", "faults"])
+        .env("LD_LIBRARY_PATH", scratch.path());
+    run.env("SCOREP_METRIC_PLUGINS", "host")
+        .env("SCOREP_METRIC_HOST", "calls")
+        .ok();
+    assert_eq!(scratch.profile().metrics[4..], ["host_calls"]);
+}
+
+#[test]
 fn a_plugin_with_a_thread_ends_before_its_destructors_run() {
     let scratch = built();
     library(

@@ -7,7 +7,7 @@
 use partitur_otf as otf;
 use partitur_otf2::{Attribute, Event, MetricId, RegionId, Result};
 
-use super::events::Converter;
+use super::converter::Converter;
 use super::timeline::Timeline;
 
 /// More readings in one tick are taken for samples, which bounds the search among them.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use partitur_otf2::*;
 
-use super::events::Converter;
+use super::converter::Converter;
 use super::output::MACHINE;
 use super::timeline::Timeline;
 use crate::check::Rule;

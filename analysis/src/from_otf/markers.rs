@@ -3,7 +3,7 @@
 use partitur_otf::{self as otf, Entry};
 use partitur_otf2::{Marker, MarkerDefinition, MarkerId, MarkerScope, MarkerSeverity, Result};
 
-use super::events::Converter;
+use super::converter::Converter;
 use crate::check::Rule;
 
 impl Converter {

@@ -3,7 +3,9 @@
 //! Streams are converted one after the other, so memory depends on the definitions and on what is
 //! under way at one time, not on the number of events. A location's id is its process's token.
 
+mod attributes;
 mod catalog;
+mod converter;
 mod counters;
 mod definitions;
 mod events;
@@ -23,7 +25,7 @@ use tempfile::TempDir;
 
 use crate::check::{Findings, Report, Rule};
 use catalog::Catalog;
-use events::Converter;
+use converter::Converter;
 use output::Output;
 
 /// Writes `trace` as a new archive at `layout`.

@@ -120,6 +120,8 @@ impl Channel {
                 end_time: buffer.sealed_time.load(Relaxed),
                 ends_in: buffer.sealed_at.get(),
             });
+            // Images leave out what is written. Release: who sees this also sees how far that is.
+            buffer.fill.store(0, Release);
         });
     }
 }

@@ -48,6 +48,8 @@ pub fn source(marks: Marks, variant: &str) -> String {
             "SCOREP_USER_METRIC_INIT(amount, \"amount\", \"\", SCOREP_USER_METRIC_TYPE_INT64, \
              SCOREP_USER_METRIC_CONTEXT_CALLPATH)\n"
         }
+        // Caliper can crash when two threads make their first marks at once.
+        _ if marks == Marks::Caliper => "cali_init();\n",
         _ => "",
     };
     source += &function("set_up", set_up);

@@ -2,6 +2,7 @@
 
 mod amount;
 mod metrics;
+mod ranks;
 mod ratios;
 mod run;
 mod shape;
@@ -11,6 +12,7 @@ use partitur_cube::{Error, Reader};
 
 pub use amount::Amount;
 pub use metrics::{MetricColumn, Split};
+pub use ranks::OverRanks;
 pub use ratios::Ratio;
 pub use run::{Run, Warning};
 use shape::Shape;
@@ -90,7 +92,7 @@ impl Summary {
             .collect();
 
         Ok(Self {
-            run: Run::new(definitions, times.threads.as_deref()),
+            run: Run::new(definitions, times.threads.as_deref(), times.outside_mpi),
             warnings: run::warnings(definitions),
             ratios: Ratio::among(&metrics.columns),
             metrics: metrics.columns,

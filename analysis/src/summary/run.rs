@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use partitur_cube::{Definitions, LocationGroupKind, LocationKind};
 
+use super::OverRanks;
 use crate::marks;
 
 /// What ran, where and for how long.
@@ -23,6 +24,8 @@ pub struct Run {
     pub seconds: Option<f64>,
     /// The measured time of all threads together: the whole of which self times are parts.
     pub thread_seconds: f64,
+    /// For a job of several ranks: the time that each rank's main thread spent outside MPI.
+    pub outside_mpi: Option<OverRanks>,
 }
 
 /// A reason to distrust a profile's numbers.
@@ -37,7 +40,11 @@ pub struct Warning {
 }
 
 impl Run {
-    pub(super) fn new(definitions: &Definitions, thread_times: Option<&[f64]>) -> Self {
+    pub(super) fn new(
+        definitions: &Definitions,
+        thread_times: Option<&[f64]>,
+        outside_mpi: Option<OverRanks>,
+    ) -> Self {
         let root = definitions
             .call_nodes
             .first()
@@ -62,6 +69,7 @@ impl Run {
                 .map(host_name)
                 .filter(|name| !name.is_empty())
                 .collect(),
+            outside_mpi,
             processes: processes.count(),
             threads: definitions
                 .locations

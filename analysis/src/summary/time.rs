@@ -2,6 +2,7 @@
 
 use partitur_cube::{Error, MetricKind, Reader, Rows, Step};
 
+use super::ranks::{OverRanks, Ranks};
 use super::shape::Shape;
 
 /// The times of a region or call path in seconds, and its visits.
@@ -13,6 +14,8 @@ pub struct Times {
     pub total: f64,
     /// The largest total of any one thread.
     pub slowest: f64,
+    /// With several ranks: the totals of each rank's slowest thread in it.
+    pub ranks: Option<OverRanks>,
     /// The threads that ran it. An OpenMP worker does not run the code that forked it.
     pub threads: usize,
     /// How often it was entered.
@@ -47,6 +50,7 @@ pub(super) struct Sweep {
     pub regions: Vec<Times>,
     /// The time of each location; `None` if the profile has no times.
     pub threads: Option<Vec<f64>>,
+    pub outside_mpi: Option<OverRanks>,
 }
 
 /// The metrics that [`Times`] stands for.
@@ -57,7 +61,9 @@ const ROUNDING: f64 = 1e-12;
 
 /// Visits children before their parents, which need their sum for each location.
 pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
-    let locations = profile.definitions().locations.len();
+    let definitions = profile.definitions();
+    let (locations, ranks) = (definitions.locations.len(), Ranks::of(definitions));
+    let mut in_mpi = Vec::new();
     let mut row = NodeRow::open(profile)?;
     let mut nodes = vec![Times::default(); shape.nodes.len()];
     let mut regions = vec![RegionSum::default(); shape.regions.len()];
@@ -73,9 +79,19 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
             below.push(Vec::new());
             continue;
         };
-        nodes[node] = row.read(node, below.pop().unwrap_or_default())?;
+        let mut children = below.pop().unwrap_or_default();
+        nodes[node] = row.read(node, &mut children)?;
+        nodes[node].ranks = ranks.spread(&row.time.values, &row.ran);
+        if definitions.regions[definitions.call_nodes[node].region].paradigm == "mpi" {
+            // Its self time, since MPI can call the program back, and that can call MPI.
+            add_row(&mut in_mpi, &row.time.values);
+            in_mpi
+                .iter_mut()
+                .zip(children)
+                .for_each(|(sum, below)| *sum -= below);
+        }
         if let Some(region) = shape.nodes[node].region {
-            regions[region].add(&nodes[node], &row, shape.nodes[node].outermost);
+            regions[region].add(&nodes[node], &row, shape.nodes[node].outermost, &ranks);
         }
         match below.last_mut() {
             Some(siblings) => add_row(siblings, &row.time.values),
@@ -84,7 +100,20 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
         }
     }
     let regions = regions.into_iter().map(|region| region.times).collect();
+    let outside: Vec<f64> = threads
+        .iter()
+        .zip(&in_mpi)
+        .map(|(all, mpi)| all - mpi)
+        .collect();
+    let is_main: Vec<bool> = definitions
+        .locations
+        .iter()
+        .map(|location| location.rank == 0)
+        .collect();
     Ok(Sweep {
+        outside_mpi: ranks
+            .spread(&outside, &is_main)
+            .filter(|_| !in_mpi.is_empty()),
         nodes,
         regions,
         threads: row.time.rows.is_some().then_some(threads),
@@ -171,7 +200,7 @@ impl<'a> NodeRow<'a> {
     }
 
     /// `below` is the summed time of the node's children, or empty.
-    fn read(&mut self, node: usize, mut below: Vec<f64>) -> Result<Times, Error> {
+    fn read(&mut self, node: usize, below: &mut Vec<f64>) -> Result<Times, Error> {
         for column in [
             &mut self.time,
             &mut self.visits,
@@ -182,7 +211,7 @@ impl<'a> NodeRow<'a> {
         }
         below.resize(self.ran.len(), 0.0);
         if !self.time.inclusive {
-            add_row(&mut self.time.values, &below);
+            add_row(&mut self.time.values, below);
         }
 
         let mut times = Times {
@@ -240,7 +269,7 @@ struct RegionSum {
 }
 
 impl RegionSum {
-    fn add(&mut self, path: &Times, row: &NodeRow, outermost: bool) {
+    fn add(&mut self, path: &Times, row: &NodeRow, outermost: bool, ranks: &Ranks) {
         self.paths_left -= 1;
         if self.paths_left == 0 && self.ran.is_empty() {
             self.times = *path;
@@ -257,6 +286,7 @@ impl RegionSum {
             .zip(&row.ran)
             .for_each(|(any, this)| *any |= this);
         if self.paths_left == 0 {
+            self.times.ranks = ranks.spread(&self.totals, &self.ran);
             self.times.slowest = largest(&std::mem::take(&mut self.totals));
             self.times.threads = std::mem::take(&mut self.ran)
                 .iter()

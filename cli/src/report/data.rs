@@ -11,9 +11,10 @@ use crate::terminal::safe;
 
 /// The fields that both formats have, in the order of [`fields`].
 #[rustfmt::skip]
-const FIELDS: [&str; 12] = [
+const FIELDS: [&str; 16] = [
     "region", "file", "line", "visits", "self_seconds", "total_seconds", "share",
     "mean_seconds", "min_seconds", "max_seconds", "threads", "slowest_thread_seconds",
+    "rank_min_seconds", "rank_mean_seconds", "rank_max_seconds", "slowest_rank",
 ];
 
 /// Those that a tree has besides. A tree is a list, so that any parser copes with any depth.
@@ -36,6 +37,16 @@ fn fields(report: &Report, row: &Row) -> impl Iterator<Item = Value> {
         timed(times.max),
         times.threads.into(),
         timed(Some(times.slowest)),
+        timed(times.ranks.map(|ranks| ranks.min)),
+        timed(times.ranks.map(|ranks| ranks.mean)),
+        timed(times.ranks.map(|ranks| ranks.max)),
+        report
+            .summary
+            .run
+            .seconds
+            .and(times.ranks)
+            .map(|ranks| ranks.slowest)
+            .into(),
     ];
     report
         .tree
@@ -104,6 +115,10 @@ pub fn write_json(out: &mut impl Write, report: &Report, top: usize) -> Result<(
         (
             "thread_seconds",
             json!(run.seconds.and(Some(run.thread_seconds))),
+        ),
+        (
+            "slowest_rank",
+            json!(run.outside_mpi.map(|ranks| ranks.slowest)),
         ),
         ("metrics", metrics.collect()),
         ("ratios", ratios.collect()),

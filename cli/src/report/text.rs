@@ -9,13 +9,14 @@ use super::{Report, Row, number};
 use crate::terminal::{self, safe};
 
 /// The columns that make way in a narrow terminal, least missed first, and for names how wide.
-const DISPENSABLE: [(&[&str], usize); 6] = [
+const DISPENSABLE: [(&[&str], usize); 7] = [
     (&["min", "max"], ROOMY_NAME),
     (&["threads"], ROOMY_NAME),
     (&["mean"], LEAST_NAME),
     (&["visits"], LEAST_NAME),
     (&["slowest"], LEAST_NAME),
     (&["share"], LEAST_NAME),
+    (&["rank min", "rank mean"], LEAST_NAME),
 ];
 
 /// Deeper call paths show their depth as a number, so that a line stays short at any depth.
@@ -65,6 +66,13 @@ pub fn write(out: &mut impl Write, report: &Report, top: usize) -> Result<()> {
         report.experiment.display(),
         creator.unwrap_or_default()
     ))?;
+    if let Some(ranks) = &report.summary.run.outside_mpi {
+        let [min, mean, max] = [ranks.min, ranks.mean, ranks.max].map(number::seconds);
+        page.say(&format!(
+            "Rank {} is the slowest, with {max} outside MPI (mean {mean}, least {min}).",
+            ranks.slowest
+        ))?;
+    }
     page.times()?;
     page.metrics()
 }
@@ -122,7 +130,14 @@ impl<W: Write> Page<'_, W> {
         writeln!(self.out)?;
         if summary.run.threads > 1 {
             let whole = number::seconds(summary.run.thread_seconds);
-            self.say(&format!("self and total add up all threads (100% is {whole}); slowest is one thread's total."))?;
+            let spread = if summary.run.processes > 1 {
+                "a rank's time is the total of its slowest thread"
+            } else {
+                "slowest is one thread's total"
+            };
+            self.say(&format!(
+                "self and total add up all threads (100% is {whole}); {spread}."
+            ))?;
         }
         let rows = self.report.heaviest(self.top);
         let names = self.names(&rows);
@@ -199,8 +214,20 @@ impl<W: Write> Page<'_, W> {
         if self.report.tree {
             columns.reverse();
         }
-        if self.report.summary.run.threads > 1 {
+        let run = &self.report.summary.run;
+        if run.processes > 1 {
+            columns.extend([
+                seconds("rank min", |times| Some(times.ranks?.min)),
+                seconds("rank mean", |times| Some(times.ranks?.mean)),
+                seconds("rank max", |times| Some(times.ranks?.max)),
+                column("at rank", &|row| {
+                    Some(row.costs.times.ranks?.slowest.to_string())
+                }),
+            ]);
+        } else if run.threads > 1 {
             columns.push(seconds("slowest", |times| Some(times.slowest)));
+        }
+        if run.threads > run.processes {
             columns.push(column("threads", &|row| {
                 Some(row.costs.times.threads.to_string())
             }));

@@ -333,7 +333,7 @@ fn a_trace_and_its_exports_give_the_same_report() {
             &format!("report --format csv {of}"),
         ))
     };
-    assert!(report("run").contains("\nsolve,,,2,4.0,4.0,1.0,2.0,2.0,2.0,1,4.0\n"));
+    assert!(report("run").contains("\nsolve,,,2,4.0,4.0,1.0,2.0,2.0,2.0,1,4.0,,,,\n"));
     for line in [
         "cubex run first.cubex",
         "cubex first.cubex second.cubex",
@@ -397,4 +397,75 @@ fn a_damaged_trace_gives_what_it_can_and_a_failure() {
         );
         assert!(!here.join("none").exists());
     }
+}
+
+#[test]
+fn ranks_are_compared_without_the_threads_that_never_call_mpi() {
+    // Ranks 0, 1 and 5 run for 10 s and wait for 6, 5 and 1 s; each has an idle helper thread.
+    let definitions = Definitions {
+        metrics: vec![Metric::visits(), Metric::time()],
+        regions: vec![
+            Region::new("app"),
+            Region {
+                paradigm: "mpi".into(),
+                ..Region::new("MPI_Barrier")
+            },
+        ],
+        call_nodes: vec![CallNode::new(None, 0), CallNode::new(Some(0), 1)],
+        system_nodes: vec![SystemNode::new(None, "node", "host")],
+        location_groups: [0, 1, 5]
+            .map(|rank| LocationGroup::process(0, rank, "rank"))
+            .into(),
+        locations: (0..6)
+            .map(|column| Location::thread(column / 2, column as u64 % 2, "thread"))
+            .collect(),
+        ..Definitions::default()
+    };
+    let directory = tempdir().unwrap();
+    let file = File::create(directory.path().join("profile.cubex")).unwrap();
+    let mut writer = Writer::new(file, &definitions).unwrap();
+    let times = [
+        [10.0, 0.0, 10.0, 0.0, 10.0, 0.0],
+        [6.0, 0.0, 5.0, 0.0, 1.0, 0.0],
+    ];
+    writer
+        .write_metric(0, |_, row| {
+            row.copy_from_slice(&[1_u64, 0, 1, 0, 1, 0]);
+            Ok(())
+        })
+        .unwrap();
+    writer
+        .write_metric(1, |node, row| {
+            row.copy_from_slice(&times[node]);
+            Ok(())
+        })
+        .unwrap();
+    writer.finish().unwrap();
+
+    let json: Value = succeeds(&mut command(directory.path(), "report --format json"))
+        .parse()
+        .unwrap();
+    let barrier = &json["regions"][1];
+    let fields = [
+        "region",
+        "rank_min_seconds",
+        "rank_mean_seconds",
+        "rank_max_seconds",
+        "slowest_rank",
+    ];
+    assert_eq!(
+        fields.map(|field| barrier[field].clone()),
+        [
+            json!("MPI_Barrier"),
+            json!(1.0),
+            json!(4.0),
+            json!(6.0),
+            json!(0)
+        ]
+    );
+    let text = succeeds(&mut command(directory.path(), "report"));
+    assert!(
+        text.contains("Rank 5 is the slowest, with 9.00 s outside MPI"),
+        "{text}"
+    );
 }

@@ -47,6 +47,7 @@ fn write_report(out: &mut impl Write, report: &Report) -> io::Result<()> {
     )?;
     for (count, noun) in [
         (report.definitions, "definition"),
+        (report.messages, "matched message"),
         (report.snapshots, "snapshot"),
         (report.markers, "marker"),
         (report.thumbnails, "thumbnail"),

@@ -12,14 +12,19 @@ use partitur_collect::{
 use partitur_config::Merge;
 use partitur_spool::Definition;
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-/// Of this many round trips to another host, the quickest counts.
-const ROUND_TRIPS: usize = 16;
+/// A comparison with another host's clock takes this many round trips. It ends early once it is
+/// precise, which a busy host can prevent for long.
+const ROUND_TRIPS: RangeInclusive<usize> = 32..=512;
+const PRECISE: Duration = Duration::from_micros(20);
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// What the MPI adapter lends the runtime.
 pub struct Job {
@@ -245,26 +250,48 @@ impl Membership {
             [ticks, nanoseconds, 0],
             self.clock.anchor(clock::read_both()),
         );
-        let ask = |parent| {
-            let before = self.clock.now();
-            leaders.send(parent, &[]);
-            let [global, rate] = decode(&leaders.receive(parent));
-            let round_trip = self.clock.now().saturating_sub(before);
-            (round_trip, [before + round_trip / 2, global, rate])
-        };
-        let quickest = tree_parent(leaders.rank())
-            .and_then(|parent| (0..ROUND_TRIPS).map(|_| ask(parent)).min());
         let now = self.clock.now();
-        let [local, global, rate] = quickest.map_or([now, now, own_rate], |(_, sync)| sync);
+        let [local, global, rate] = tree_parent(leaders.rank())
+            .map_or([now, now, own_rate], |parent| {
+                self.ask(leaders, parent, own_rate)
+            });
 
         for child in tree_children(leaders.rank(), leaders.size()).rev() {
-            for _ in 0..ROUND_TRIPS {
-                leaders.receive(child);
+            while !leaders.receive(child).is_empty() {
                 let since =
                     self.clock.now().saturating_sub(local) as f64 * (rate as f64 / own_rate as f64);
                 leaders.send(child, &encode([global + since as u64, rate]));
             }
         }
         [local, global, rate]
+    }
+
+    /// Each answer was given between its question and its arrival. The quickest question and the
+    /// quickest answer bound the offset, also when they are of different round trips.
+    fn ask(&self, leaders: &dyn Communicator, parent: u32, own_rate: u64) -> [u64; 3] {
+        let start = self.clock.now();
+        // What rank 0's clock showed at `start`.
+        let (mut earliest, mut latest, mut global_rate) = (i128::MIN, i128::MAX, own_rate);
+        for trips in 1..=*ROUND_TRIPS.end() {
+            let asked = self.clock.now();
+            leaders.send(parent, b"?");
+            let [global, rate] = decode(&leaders.receive(parent));
+            let answered = self.clock.now();
+            let seconds = |time: u64| time.saturating_sub(start) as f64 / own_rate as f64;
+            let at_start = |time| i128::from(global) - (seconds(time) * rate as f64) as i128;
+            (earliest, latest) = (
+                earliest.max(at_start(answered)),
+                latest.min(at_start(asked)),
+            );
+            global_rate = rate;
+            let is_precise = (latest - earliest) as f64 <= PRECISE.as_secs_f64() * rate as f64;
+            if ROUND_TRIPS.contains(&trips)
+                && (is_precise || seconds(answered) > PATIENCE.as_secs_f64())
+            {
+                break;
+            }
+        }
+        leaders.send(parent, &[]);
+        [start, earliest.midpoint(latest).max(0) as u64, global_rate]
     }
 }

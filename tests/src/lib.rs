@@ -14,11 +14,13 @@
 //! Everything here panics on failure, with what a reader of the test log needs.
 
 mod judges;
+mod mpi;
 mod process;
 mod scratch;
 mod tree;
 
 pub use judges::{CallNode, Event, Profile, Record, Trace, otf2_print};
+pub use mpi::Mpi;
 pub use process::{Finished, Run, Running};
 pub use scratch::Scratch;
 pub use tree::{program_source, shared, tree, workspace};

@@ -34,6 +34,8 @@ mod life;
 mod loader;
 mod mpi;
 mod point_to_point;
+#[allow(unsafe_code)]
+mod probes;
 mod requests;
 #[allow(unsafe_code)]
 mod table;

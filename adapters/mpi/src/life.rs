@@ -6,7 +6,7 @@ use crate::call::{self, Call};
 use crate::function::{Binding, Function};
 use crate::loader::Address;
 use crate::mpi::{self, Mpi};
-use crate::{attributes, library, transport};
+use crate::{attributes, library, probes, transport};
 use partitur_config::launcher_rank;
 use partitur_runtime::{define_any, is_off, join_job, leave_job, set_recording, warn};
 use partitur_spool::Definition;
@@ -25,7 +25,14 @@ pub(crate) fn abi() -> Option<&'static Abi> {
     ABI.get()?.as_ref()
 }
 
+/// Code that is loaded late asks this first.
+pub(crate) fn initialized(call: &mut Call) {
+    probes::unbind_missing_functions();
+    call.forward();
+}
+
 pub(crate) fn init(call: &mut Call) {
+    probes::unbind_missing_functions();
     // With another tool between us and the library, we get here twice.
     if !call.forward() || ABI.get().is_some() {
         return;

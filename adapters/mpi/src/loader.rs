@@ -1,44 +1,112 @@
 //! Finds the real functions, wherever and whenever the program has loaded them.
 
+use crate::probes;
+use libc::{Elf64_Phdr, dl_phdr_info};
 use std::ffi::{CStr, CString, c_int, c_void};
-use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
+use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
 
 pub(crate) type Address = NonZeroUsize;
 
-fn look_up(scope: *mut c_void, name: &CStr) -> Option<Address> {
-    // SAFETY: the scope is a constant of the loader or an open handle.
-    Address::new(unsafe { libc::dlsym(scope, name.as_ptr()) }.expose_provenance())
-}
+/// An executable or a shared library.
+pub(crate) struct Object<'a>(&'a dl_phdr_info);
 
-fn object_of(address: usize) -> Option<usize> {
-    let mut info = MaybeUninit::<libc::Dl_info>::uninit();
-    // SAFETY: any address may be asked about, and success fills `info`.
-    unsafe {
-        (libc::dladdr(address as *const c_void, info.as_mut_ptr()) != 0)
-            .then(|| info.assume_init().dli_fbase.addr())
+impl Object<'_> {
+    pub fn base(&self) -> usize {
+        self.0.dlpi_addr as usize
+    }
+
+    /// Its first segment of a kind whose addresses are `wanted`.
+    pub fn segment(&self, kind: u32, wanted: impl Fn(Range<usize>) -> bool) -> Option<&Elf64_Phdr> {
+        // SAFETY: the loader describes an object that stays mapped while we have the description.
+        let segments =
+            unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
+        segments.iter().find(|segment| {
+            let start = self.base().wrapping_add(segment.p_vaddr as usize);
+            segment.p_type == kind && wanted(start..start + segment.p_memsz as usize)
+        })
+    }
+
+    fn file(&self) -> &CStr {
+        // SAFETY: as in `segment`.
+        unsafe { CStr::from_ptr(self.0.dlpi_name) }
     }
 }
 
-fn is_ours(address: Address) -> bool {
-    object_of(address.get()) == object_of(is_ours as *const () as usize)
+/// `visit` must not load anything.
+fn try_each_object<F: FnMut(Object) -> ControlFlow<()>>(mut visit: F) {
+    unsafe extern "C" fn step<F: FnMut(Object) -> ControlFlow<()>>(
+        object: *mut dl_phdr_info,
+        _: usize,
+        visit: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes a description, and on what it was given below.
+        unsafe { (*visit.cast::<F>())(Object(&*object)) }
+            .is_break()
+            .into()
+    }
+    // SAFETY: the callback takes what is passed here.
+    unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
+}
+
+pub(crate) fn each_object(mut visit: impl FnMut(Object)) {
+    try_each_object(|object| {
+        visit(object);
+        ControlFlow::Continue(())
+    });
+}
+
+/// How many objects have been loaded so far.
+pub(crate) fn loads() -> u64 {
+    let mut loads = 0;
+    try_each_object(|object| {
+        loads = object.0.dlpi_adds;
+        ControlFlow::Break(())
+    });
+    loads
+}
+
+/// Whether the address is in our code.
+pub(crate) fn is_ours(address: Address) -> bool {
+    static CODE: OnceLock<Range<usize>> = OnceLock::new();
+    let find = || {
+        let (here, mut code) = (is_ours as *const () as usize, 0..0);
+        each_object(|object| {
+            if let Some(segment) = object.segment(libc::PT_LOAD, |range| range.contains(&here)) {
+                let start = object.base() + segment.p_vaddr as usize;
+                code = start..start + segment.p_memsz as usize;
+            }
+        });
+        code
+    };
+    CODE.get_or_init(find).contains(&address.get())
+}
+
+fn look_up(scope: *mut c_void, name: &CStr) -> Option<Address> {
+    // SAFETY: the scope is a constant of the loader or an open handle.
+    let found = Address::new(unsafe { libc::dlsym(scope, name.as_ptr()) }.expose_provenance());
+    if found.is_none() {
+        // SAFETY: it takes nothing. The program must not find our error there.
+        unsafe { libc::dlerror() };
+    }
+    found
+}
+
+/// What the program's references to `name` lead to.
+pub(crate) fn first(name: &CStr) -> Option<Address> {
+    look_up(libc::RTLD_DEFAULT, name)
+}
+
+/// What comes after us in the global scope.
+pub(crate) fn next(name: &CStr) -> Option<Address> {
+    look_up(libc::RTLD_NEXT, name)
 }
 
 /// Also looks where the global scope does not reach: Python loads MPI with `RTLD_LOCAL`.
 fn in_any_object(name: &CStr) -> Option<Address> {
-    unsafe extern "C" fn list(
-        object: *mut libc::dl_phdr_info,
-        _: usize,
-        files: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader describes an object that stays mapped during this call, and passes on
-        // the list from below.
-        unsafe { (*files.cast::<Vec<CString>>()).push(CStr::from_ptr((*object).dlpi_name).into()) };
-        0
-    }
     let mut files = Vec::<CString>::new();
-    // SAFETY: the callback takes what is passed here.
-    unsafe { libc::dl_iterate_phdr(Some(list), (&raw mut files).cast()) };
+    each_object(|object| files.push(object.file().into()));
     files
         .iter()
         .filter(|file| !file.is_empty())
@@ -61,20 +129,21 @@ fn in_any_object(name: &CStr) -> Option<Address> {
 
 /// The function that a call of `name` would reach without us.
 pub(crate) fn function(name: &CStr) -> Option<Address> {
-    look_up(libc::RTLD_NEXT, name).or_else(|| in_any_object(name))
+    next(name).or_else(|| in_any_object(name))
 }
 
 /// A variable of the library. The executable comes first, since it may hold the copy in use.
 pub(crate) fn variable(name: &CStr) -> Option<Address> {
-    look_up(libc::RTLD_DEFAULT, name).or_else(|| in_any_object(name))
+    first(name).or_else(|| in_any_object(name))
 }
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = warn_if_bypassed;
+static AT_LOAD: extern "C" fn() = at_load;
 
-extern "C" fn warn_if_bypassed() {
-    if look_up(libc::RTLD_DEFAULT, c"MPI_Init").is_some_and(|first| !is_ours(first)) {
+extern "C" fn at_load() {
+    probes::hide_version_query();
+    if first(c"MPI_Init").is_some_and(|first| !is_ours(first)) {
         partitur_runtime::warn(
             "mpi_bypassed",
             format_args!(

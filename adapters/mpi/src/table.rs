@@ -32,7 +32,8 @@ functions! {
         MPI_Finalized 1 => Always(life::finalized);
         MPI_Init 2 => Always(life::init);
         MPI_Init_thread 4 => Always(life::init);
-        MPI_Get_library_version 2; MPI_Initialized 1; MPI_Is_thread_main 1; MPI_Query_thread 1;
+        MPI_Initialized 1 => Always(life::initialized);
+        MPI_Get_library_version 2; MPI_Is_thread_main 1; MPI_Query_thread 1;
         MPI_Session_call_errhandler 2; MPI_Session_create_errhandler 2; MPI_Session_finalize 1;
         MPI_Session_get_errhandler 2; MPI_Session_get_info 2; MPI_Session_get_nth_pset 5;
         MPI_Session_get_num_psets 3; MPI_Session_get_pset_info 3; MPI_Session_init 3;

@@ -30,8 +30,31 @@ struct Window {
     owns_memory: bool,
     /// The groups of the latest `MPI_Win_start` and `MPI_Win_post`.
     groups: [GroupId; 2],
-    /// By target and id: the accesses that are not complete there, and whether they are here.
-    pending: BTreeMap<(u32, u64), bool>,
+    /// The accesses that are not complete at their target, by that and their id.
+    pending: BTreeMap<(u32, u64), Progress>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    /// Once its data is here, the target is done with it too.
+    Reading,
+    Writing,
+    DoneHere,
+}
+
+impl Progress {
+    /// Notes how far an access has got, and says whether the trace will say no more of it.
+    fn advance(&mut self, notes: &Notes, win: RmaWinId, matching: u64, reach: Reach) -> bool {
+        let before = std::mem::replace(self, Self::DoneHere);
+        if before != Self::DoneHere {
+            notes.event(Event::RmaOpCompleteNonBlocking { win, matching });
+        }
+        let is_done_there = reach == Reach::Target || before == Self::Reading;
+        if is_done_there {
+            notes.event(Event::RmaOpCompleteRemote { win, matching });
+        }
+        is_done_there || reach == Reach::Epoch
+    }
 }
 
 /// How far a call completes accesses.
@@ -58,19 +81,12 @@ impl Window {
         } else {
             (target, target)
         };
-        let done = self.pending.extract_if(
-            (first, 0)..=(last, u64::MAX),
-            |&(_, matching), is_done_here| {
-                if !std::mem::replace(is_done_here, true) {
-                    notes.event(Event::RmaOpCompleteNonBlocking { win, matching });
-                }
-                if reach == Reach::Target {
-                    notes.event(Event::RmaOpCompleteRemote { win, matching });
-                }
-                reach != Reach::Origin
-            },
-        );
-        done.for_each(drop);
+        let is_over = |&(_, matching): &_, progress: &mut Progress| {
+            progress.advance(notes, win, matching, reach)
+        };
+        self.pending
+            .extract_if((first, 0)..=(last, u64::MAX), is_over)
+            .for_each(drop);
     }
 
     fn end_collective(&self, notes: &Notes, op: CollectiveOp, sync_level: RmaSyncLevel) {
@@ -294,7 +310,12 @@ fn note_access(call: &Call, mpi: &Mpi, window: Argument, movement: Movement) -> 
     notes.count(Bytes::Got, *got);
     let matching = notes.is_tracing().then(|| IDS.next())?;
     let win = WINDOWS.update(handle, |window| {
-        window.pending.insert((remote, matching), false);
+        let progress = if let MovementKind::Get = kind {
+            Progress::Reading
+        } else {
+            Progress::Writing
+        };
+        window.pending.insert((remote, matching), progress);
         window.id
     })?;
     notes.event(match *kind {
@@ -358,15 +379,12 @@ pub(crate) fn complete(
         matching,
     }: Access,
 ) {
-    let mark = |window: &mut Window| {
-        Some(std::mem::replace(
-            window.pending.get_mut(&(target, matching))?,
-            true,
-        ))
-    };
-    if WINDOWS.update(window, mark) == Some(Some(false)) {
-        notes.event(Event::RmaOpCompleteNonBlocking { win: id, matching });
-    }
+    let is_over =
+        |_: &_, progress: &mut Progress| progress.advance(notes, id, matching, Reach::Origin);
+    let key = (target, matching);
+    WINDOWS.update(window, |window| {
+        window.pending.extract_if(key..=key, is_over).for_each(drop)
+    });
 }
 
 pub(crate) fn fence(call: &mut Call, mpi: &Mpi) {

@@ -68,7 +68,7 @@ pub struct Catalog<'a> {
     /// In each id space, all ids below this are defined.
     defined_below: [u64; IdKind::ALL.len()],
     /// The locations that each paradigm's ranks count in.
-    worlds: HashMap<Paradigm, &'a [u64]>,
+    worlds: HashMap<Paradigm, &'a def::Group>,
 }
 
 impl<'a> Catalog<'a> {
@@ -93,10 +93,7 @@ impl<'a> Catalog<'a> {
                 group.kind,
                 GroupType::COMM_LOCATIONS | GroupType::COMM_LOCATION_GROUPS
             ) {
-                catalog
-                    .worlds
-                    .entry(group.paradigm)
-                    .or_insert(&group.members);
+                catalog.worlds.entry(group.paradigm).or_insert(group);
             }
         }
         definitions
@@ -192,7 +189,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Without its group, which is reported, no rank of a communicator is wrong.
-    fn ranks(&self, group: GroupId) -> u64 {
+    pub fn ranks(&self, group: GroupId) -> u64 {
         match self.definitions.group(group) {
             Some(group) if group.kind == GroupType::COMM_SELF => 1,
             Some(group) if group.flags.contains(GroupFlag::GLOBAL_MEMBERS) => self
@@ -204,7 +201,14 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn world(&self, paradigm: Paradigm) -> Option<&'a [u64]> {
-        self.worlds.get(&paradigm).copied()
+        Some(&self.worlds.get(&paradigm)?.members)
+    }
+
+    /// Whether the members of [`world`](Self::world) are location groups, and not locations.
+    pub fn world_lists_processes(&self, paradigm: Paradigm) -> bool {
+        self.worlds
+            .get(&paradigm)
+            .is_some_and(|world| world.kind == GroupType::COMM_LOCATION_GROUPS)
     }
 
     /// Whether the definitions show that `location` is no member of `team`.

@@ -6,8 +6,9 @@ use super::calls::Calls;
 use super::catalog::Catalog;
 use super::judge::{Judge, flag};
 use super::locks::{LockId, Locks};
+use super::messages::{Envelope, Messages, Side, Traffic};
 use super::metrics::Metrics;
-use super::mpi::{Bracket, Traffic};
+use super::mpi::Bracket;
 use super::process::Process;
 use super::program::{self, Span};
 use super::tasks::Worker;
@@ -84,13 +85,41 @@ impl<'a> Location<'a> {
         }
         match record.event {
             Event::Metric { metric, values } => self.metrics.record(judge, now, metric, values),
-            Event::MpiSend { receiver, comm, .. } => {
+            Event::MpiSend {
+                receiver,
+                comm,
+                tag,
+                bytes,
+            } => {
                 judge.rank(comm, receiver);
-                self.traffic.count(comm, 1);
+                self.traffic.add(
+                    Side::Sent,
+                    Envelope {
+                        comm,
+                        peer: receiver,
+                        tag,
+                        bytes: Some(bytes),
+                    },
+                    record.time,
+                );
             }
-            Event::MpiRecv { sender, comm, .. } => {
+            Event::MpiRecv {
+                sender,
+                comm,
+                tag,
+                bytes,
+            } => {
                 judge.rank(comm, sender);
-                self.traffic.count(comm, -1);
+                self.traffic.add(
+                    Side::Received,
+                    Envelope {
+                        comm,
+                        peer: sender,
+                        tag,
+                        bytes: Some(bytes),
+                    },
+                    record.time,
+                );
             }
             Event::MpiIsend { .. }
             | Event::MpiIsendComplete { .. }
@@ -291,7 +320,7 @@ impl<'a> Location<'a> {
             },
             lives: self.threads.lives,
             locks: self.locks.finish(),
-            traffic: self.traffic,
+            messages: Messages::of(self.definition.group, self.traffic),
             first_uses: self.first_uses,
             ..Totals::default()
         }

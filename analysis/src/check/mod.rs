@@ -18,6 +18,7 @@ mod io;
 mod judge;
 mod location;
 mod locks;
+mod messages;
 mod metrics;
 mod mpi;
 mod notes;
@@ -49,6 +50,8 @@ pub struct Report {
     pub locations: u64,
     /// The number of events.
     pub events: u64,
+    /// The number of sends that were matched with a receive.
+    pub messages: u64,
     /// The number of snapshots, summed over the locations.
     pub snapshots: u64,
     /// The number of markers.
@@ -78,11 +81,12 @@ pub fn check(archive: &Archive) -> Report {
     let markers = notes::check_markers(archive, &mut judge);
     let thumbnails = notes::check_thumbnails(archive, &mut judge);
     judge.place = Place::Event;
-    totals.check(&mut judge);
+    let messages = totals.check(&mut judge);
     Report {
         definitions: definitions.records().len() as u64,
         locations: definitions.location_ids().len() as u64,
         events,
+        messages,
         snapshots,
         markers,
         thumbnails,

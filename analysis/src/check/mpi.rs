@@ -1,12 +1,13 @@
-//! The rules for messages, requests, collective operations and communicators.
+//! The rules for requests, collective operations and communicators.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use partitur_otf2::{CollectiveOp, CollectiveRoot, CommId};
 
+use super::Moment;
 use super::judge::{Judge, flag, unpaired};
-use super::{Moment, Place};
+use super::messages::{Envelope, Side, Traffic};
 
 /// A blocking collective operation, of MPI or on a window.
 #[derive(Default)]
@@ -51,7 +52,8 @@ impl Bracket {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Request {
-    Send(CommId),
+    /// Its completion does not say which.
+    Send(Option<Envelope>),
     Receive,
     MatchedReceive,
     Collective,
@@ -127,7 +129,9 @@ impl Mpi {
 
     pub fn cancel(&mut self, judge: &mut Judge<'_>, id: u64, traffic: &mut Traffic) {
         match self.requests.remove(&id) {
-            Some((Request::Send(comm), _)) => traffic.count(comm, -1),
+            Some((Request::Send(Some(envelope)), sent)) => {
+                traffic.add(Side::Cancelled, envelope, sent.time)
+            }
             Some(_) => {}
             None => unpaired!(
                 judge,
@@ -297,61 +301,6 @@ impl Sequences {
                     "the {count} collective operations on {label} up to here differ in kind, root or order from those of location {there}"
                 );
             }
-        }
-    }
-}
-
-/// For each communicator, the messages sent less those received.
-#[derive(Default)]
-pub struct Traffic {
-    surplus: BTreeMap<CommId, i64>,
-    /// Kept out of the map, since most messages use the communicator of the one before.
-    latest: (CommId, i64),
-}
-
-impl Traffic {
-    #[inline(always)]
-    pub fn count(&mut self, comm: CommId, messages: i64) {
-        if comm != self.latest.0 {
-            self.turn_to(comm);
-        }
-        self.latest.1 += messages;
-    }
-
-    #[inline(never)]
-    fn turn_to(&mut self, comm: CommId) {
-        let (earlier, surplus) = std::mem::replace(&mut self.latest, (comm, 0));
-        if surplus != 0 {
-            *self.surplus.entry(earlier).or_default() += surplus;
-        }
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        for (comm, surplus) in other.surplus.into_iter().chain([other.latest]) {
-            self.count(comm, surplus);
-        }
-    }
-
-    pub fn check(mut self, judge: &mut Judge<'_>) {
-        self.turn_to(CommId::UNDEFINED);
-        for (comm, surplus) in self
-            .surplus
-            .into_iter()
-            .filter(|&(_, surplus)| surplus != 0)
-        {
-            let (more, fewer) = if surplus > 0 {
-                ("sends", "receives")
-            } else {
-                ("receives", "sends")
-            };
-            let message = format_args!(
-                "on {}, {more} outnumber {fewer} by {}",
-                judge.catalog.label(comm),
-                surplus.abs()
-            );
-            judge
-                .findings
-                .add(super::Rule::Unbalanced, Place::Trace, message);
         }
     }
 }

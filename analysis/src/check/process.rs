@@ -1,12 +1,13 @@
 //! Hands the events whose state the threads of a process share to their rules.
 
-use partitur_otf2::{CommId, Event};
+use partitur_otf2::Event;
 
 use super::Moment;
 use super::catalog::Catalog;
 use super::io::Io;
 use super::judge::Judge;
 use super::location::Location;
+use super::messages::{Envelope, Side};
 use super::mpi::{Mpi, Request};
 use super::rma::Rma;
 use super::tasks::{TaskId, Tasks};
@@ -32,16 +33,23 @@ impl Process {
             Event::MpiIsend {
                 receiver,
                 comm,
+                tag,
+                bytes,
                 request,
-                ..
             } => {
+                let envelope = Envelope {
+                    comm,
+                    peer: receiver,
+                    tag,
+                    bytes: Some(bytes),
+                };
                 judge.rank(comm, receiver);
-                traffic.count(comm, 1);
-                self.mpi.begin(judge, now, request, Request::Send(comm));
+                traffic.add(Side::Sent, envelope, now.time);
+                self.mpi
+                    .begin(judge, now, request, Request::Send(Some(envelope)));
             }
             Event::MpiIsendComplete { request } => {
-                self.mpi
-                    .complete(judge, request, Request::Send(CommId::UNDEFINED))
+                self.mpi.complete(judge, request, Request::Send(None))
             }
             Event::MpiIrecvRequest { request } => {
                 self.mpi.begin(judge, now, request, Request::Receive)
@@ -49,11 +57,21 @@ impl Process {
             Event::MpiIrecv {
                 sender,
                 comm,
+                tag,
+                bytes,
                 request,
-                ..
             } => {
                 judge.rank(comm, sender);
-                traffic.count(comm, -1);
+                traffic.add(
+                    Side::Received,
+                    Envelope {
+                        comm,
+                        peer: sender,
+                        tag,
+                        bytes: Some(bytes),
+                    },
+                    now.time,
+                );
                 self.mpi.complete(judge, request, Request::Receive);
             }
             _ => {}
@@ -85,13 +103,22 @@ impl Process {
             Event::MpiProbe {
                 sender,
                 comm,
+                tag,
                 message,
-                ..
             } => {
                 judge.member(comm, sender);
                 // A plain probe has no message id, and leaves the message for a receive.
                 if message != u64::MAX {
-                    traffic.count(comm, -1);
+                    traffic.add(
+                        Side::Received,
+                        Envelope {
+                            comm,
+                            peer: sender,
+                            tag,
+                            bytes: None,
+                        },
+                        judge.now.time,
+                    );
                     mpi.match_message(judge, message);
                 }
             }

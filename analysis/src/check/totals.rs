@@ -4,7 +4,8 @@ use partitur_otf2::{Event, def};
 
 use super::judge::{Judge, flag};
 use super::locks::Unsettled;
-use super::mpi::{Sequences, Traffic};
+use super::messages::Messages;
+use super::mpi::Sequences;
 use super::program::{self, Span};
 use super::threads::{self, LifeEvent};
 use super::{Findings, Moment};
@@ -58,7 +59,7 @@ pub struct Totals {
     pub spans: Vec<Span>,
     pub lives: Vec<LifeEvent>,
     pub locks: Unsettled,
-    pub traffic: Traffic,
+    pub messages: Messages,
     pub sequences: Sequences,
     pub first_uses: FirstUses,
     /// Locations that have yet to be read, together with the others of their process.
@@ -75,7 +76,7 @@ impl Totals {
         self.spans.extend(other.spans);
         self.lives.extend(other.lives);
         self.locks.merge(other.locks);
-        self.traffic.merge(other.traffic);
+        self.messages.merge(other.messages);
         self.sequences.merge(other.sequences);
         for (own, other) in self.first_uses.0.iter_mut().zip(other.first_uses.0) {
             *own = own.iter().copied().chain(other).min();
@@ -84,7 +85,8 @@ impl Totals {
         self
     }
 
-    pub fn check(self, judge: &mut Judge<'_>) {
+    /// Returns the number of matched messages.
+    pub fn check(self, judge: &mut Judge<'_>) -> u64 {
         judge.findings.merge(self.findings);
         judge.after_gap = self.after_gap;
         program::check(judge, self.spans);
@@ -104,11 +106,12 @@ impl Totals {
             );
         }
         // Next to damage, which is reported, missing partners are no news.
-        if !self.is_cut && judge.catalog.is_complete {
-            threads::check_lives(judge, self.lives);
-            self.locks.check(judge);
-            self.traffic.check(judge);
-            self.sequences.check(judge);
+        if self.is_cut || !judge.catalog.is_complete {
+            return 0;
         }
+        threads::check_lives(judge, self.lives);
+        self.locks.check(judge);
+        self.sequences.check(judge);
+        self.messages.check(judge)
     }
 }

@@ -4,6 +4,7 @@ mod build_tools;
 mod check;
 mod counters;
 mod judges;
+mod mpi;
 mod recording;
 mod replay;
 mod user_api;

@@ -26,6 +26,15 @@ const PACKAGES: &[&str] = &[
     "python3-venv",
     "git",
     "shellcheck",
+    // Both families of MPI, a program of someone else's, and a network to run jobs on.
+    "openmpi-bin",
+    "libopenmpi-dev",
+    "mpich",
+    "libmpich-dev",
+    "hpcc",
+    "iproute2",
+    // The `mpi` crate reads mpi.h with it.
+    "libclang-dev",
     // aarch64.
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",

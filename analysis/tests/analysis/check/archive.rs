@@ -377,22 +377,31 @@ fn thumbnails() {
 }
 
 fn busy() -> Written {
-    let events: Vec<_> = (0..20)
-        .flat_map(|n| {
-            [
-                enter(0),
-                acquire(n),
-                isend(1),
-                receive(1),
-                sent(1),
-                release(n),
-                leave(0),
-            ]
-        })
-        .collect();
+    let events = |peer| -> Vec<_> {
+        let isend = Event::MpiIsend {
+            receiver: peer,
+            comm: WORLD,
+            tag: 0,
+            bytes: 8,
+            request: 1,
+        };
+        (0..20)
+            .flat_map(|n| {
+                [
+                    enter(0),
+                    acquire(n),
+                    isend,
+                    receive(peer),
+                    sent(1),
+                    release(n),
+                    leave(0),
+                ]
+            })
+            .collect()
+    };
     Fixture::new()
-        .on(MAIN, &events)
-        .on(PEER, &events)
+        .on(MAIN, &events(1))
+        .on(PEER, &events(0))
         .on(WORKER, &[open(FILE), close(FILE)])
         .close()
 }

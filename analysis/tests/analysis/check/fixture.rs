@@ -138,6 +138,19 @@ impl Fixture {
         )
     }
 
+    /// Orders `WORLD` so that the messages of `location` to rank 1 go to itself.
+    pub fn with_rank_1(mut self, location: LocationId) -> Self {
+        for definition in &mut self.definitions {
+            if let Definition::Group(group) = definition
+                && group.id == GroupId(1)
+                && location == MAIN
+            {
+                group.members.reverse();
+            }
+        }
+        self
+    }
+
     pub fn with(mut self, definition: impl Into<Definition>) -> Self {
         self.definitions.push(definition.into());
         self
@@ -219,7 +232,10 @@ pub fn summary(report: &Report) -> Vec<String> {
 #[track_caller]
 pub fn expect(events: &[Event<'static>], expected: &[&str]) {
     for location in [MAIN, PEER] {
-        let found = Fixture::new().on(location, events).found();
+        let found = Fixture::new()
+            .with_rank_1(location)
+            .on(location, events)
+            .found();
         let found: Vec<_> = found
             .iter()
             .map(|line| line.replace(&format!(" {location}:"), " "))

@@ -3,6 +3,7 @@
 mod archive;
 mod events;
 mod fixture;
+mod messages;
 mod ordering;
 
 pub use fixture::summary;

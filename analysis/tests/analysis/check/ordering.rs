@@ -76,10 +76,10 @@ fn references_and_ranks() {
             tag: 0,
             bytes: 0,
         }],
-        &["reference 1", "unbalanced trace"],
+        &["reference 1"],
     );
-    expect(&[send(2), receive(1)], &["rank 1"]);
-    expect(&[send(1), receive(u32::MAX)], &["rank 2"]);
+    expect(&[send(2)], &["rank 1"]);
+    expect(&[receive(u32::MAX)], &["rank 1"]);
     expect(
         &[MpiCollectiveBegin, collective(CollectiveOp::BCAST, 2)],
         &["rank 2"],
@@ -657,7 +657,9 @@ fn a_task_takes_its_stack_to_another_thread() {
 #[test]
 fn threads_share_requests_and_handles_but_processes_do_not() {
     let found = |other| {
-        let main = Fixture::new().timed(MAIN, &[(1, open(FILE)), (2, isend(1)), (2, receive(1))]);
+        let main = Fixture::new()
+            .with_rank_1(MAIN)
+            .timed(MAIN, &[(1, open(FILE)), (2, isend(1)), (2, receive(1))]);
         main.timed(other, &[(3, sent(1)), (4, close(FILE))]).found()
     };
     assert_eq!(found(WORKER), NOTHING);

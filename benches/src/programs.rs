@@ -154,6 +154,11 @@ impl Workshop {
 
     /// The visits of the workload's functions in the latest profile.
     pub fn visits(&self) -> u64 {
+        self.visits_of(|name| name.starts_with("child") || name.starts_with("parent"))
+    }
+
+    /// The visits of the regions with these names in the latest profile.
+    pub fn visits_of(&self, is_wanted: impl Fn(&str) -> bool) -> u64 {
         let profile = partitur_cube::Reader::open(self.experiment().join("profile.cubex")).unwrap();
         let definitions = profile.definitions();
         let mut rows = profile
@@ -162,7 +167,7 @@ impl Workshop {
         let mut visits = 0;
         for (index, node) in definitions.call_nodes.iter().enumerate() {
             let name = &definitions.regions[node.region].name;
-            if (name.starts_with("child") || name.starts_with("parent"))
+            if is_wanted(name)
                 && let Some(row) = rows.get(index).unwrap()
             {
                 visits += row.numbers::<u64>().unwrap().sum::<u64>();

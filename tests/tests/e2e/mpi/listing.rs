@@ -52,13 +52,13 @@ pub fn events(anchor: &Path, location: u64) -> Vec<String> {
             }
         }
         let is_shown = |name: &String| !UNSHOWN_FIELDS.contains(&name.as_str());
-        let values = values
+        let mut values = values
             .iter()
             .filter(|(name, _)| is_shown(name))
             .map(|(_, value)| short(value));
         match kind {
             "ENTER" => open.extend(values),
-            "LEAVE" => assert_eq!(open.pop(), values.last()),
+            "LEAVE" => assert_eq!(open.pop(), values.next()),
             _ if UNSHOWN_EVENTS.iter().any(|start| kind.starts_with(start)) => {}
             _ => {
                 let event: Vec<_> = [kind.into()].into_iter().chain(values).collect();

@@ -62,8 +62,9 @@ fn new_session(
     place: Place,
 ) -> io::Result<&'static Session> {
     let (settings, process) = (&config.settings, ProcessName::current(birth.both[1])?);
-    let mapped = settings.spool == SpoolMode::Mapped
-        || (settings.spool == SpoolMode::Auto && suits_mapping(place.directory()));
+    let is_local = suits_mapping(place.directory());
+    let mapped =
+        settings.spool == SpoolMode::Mapped || (settings.spool == SpoolMode::Auto && is_local);
     let spool = if mapped {
         Spool::mapped(&process.image(place.made_folder()?))
     } else {
@@ -83,6 +84,7 @@ fn new_session(
         budget: Budget::new(settings.total_memory),
         process,
         place: Places::new(place),
+        is_local,
         stopped: false.into(),
         anchor_is_locked: false.into(),
     }));

@@ -69,6 +69,8 @@ pub(crate) struct Session {
     pub budget: Budget,
     pub process: ProcessName,
     pub place: Places,
+    /// Whether the place is on a local file system that allocates blocks cheaply.
+    pub is_local: bool,
     pub stopped: AtomicBool,
     pub anchor_is_locked: AtomicBool,
 }

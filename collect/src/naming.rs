@@ -2,7 +2,7 @@
 
 use crate::text;
 use foldhash::HashMap;
-use partitur_spool::{Code, Definition, Region};
+use partitur_spool::{Definition, Region};
 
 /// What is known about the code of a region.
 #[derive(Default)]
@@ -23,16 +23,17 @@ fn last_part(path: &[u8]) -> &[u8] {
 }
 
 impl Found {
-    /// Looks `code` up. `symbol` is the one that the recording process has found, if any.
+    /// Looks up the code of `region`. `symbol` is the one that the recording process has found, if any.
     #[cfg(feature = "symbols")]
     pub fn look_up(
         modules: &mut partitur_symbols::Modules,
-        code: Code,
+        region: &Region,
         symbol: Option<&[u8]>,
     ) -> Self {
         use partitur_symbols::{function_name, source_symbol};
         use std::os::unix::ffi::OsStrExt;
 
+        let code = region.code().unwrap_or_default();
         let path = std::ffi::OsStr::from_bytes(code.module);
         let (address, module) = (
             code.address.into(),
@@ -42,7 +43,11 @@ impl Found {
         // Without a build id, only this shows that the file is no longer the one that ran.
         let is_other = symbol.zip(in_file).is_some_and(|(then, now)| then != now);
         let usable = module.as_ref().ok().filter(|_| !is_other);
-        let source = usable.and_then(|it| it.source(address)).unwrap_or_default();
+        let source = match region.name {
+            b"{function}" => usable.and_then(|it| it.definition(address)),
+            _ => usable.and_then(|it| it.source(address)),
+        };
+        let source = source.unwrap_or_default();
         let symbol = symbol.or(in_file).unwrap_or_default();
         Self {
             symbol: source_symbol(symbol).into(),
@@ -55,17 +60,17 @@ impl Found {
     }
 
     #[cfg(feature = "symbols")]
-    fn new(code: Code, symbol: Option<&[u8]>) -> Self {
+    fn new(region: &Region, symbol: Option<&[u8]>) -> Self {
         use std::sync::{Mutex, PoisonError};
         // All ranks of a job have the same modules.
         static MODULES: Mutex<partitur_symbols::Modules> =
             Mutex::new(partitur_symbols::Modules::new());
         let mut modules = MODULES.lock().unwrap_or_else(PoisonError::into_inner);
-        Self::look_up(&mut modules, code, symbol)
+        Self::look_up(&mut modules, region, symbol)
     }
 
     #[cfg(not(feature = "symbols"))]
-    fn new(_: Code, symbol: Option<&[u8]>) -> Self {
+    fn new(_: &Region, symbol: Option<&[u8]>) -> Self {
         let symbol = symbol.unwrap_or_default();
         Self {
             symbol: symbol.into(),
@@ -117,7 +122,8 @@ impl Names {
         let names = (0..)
             .zip(regions(definitions))
             .filter_map(|(id, (place, region))| {
-                let found = Found::new(region.code()?, symbols.get(&id).copied());
+                region.code()?;
+                let found = Found::new(region, symbols.get(&id).copied());
                 let name = found.name(region);
                 Some((place, (found, name)))
             });

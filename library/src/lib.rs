@@ -7,6 +7,7 @@
 //! ```
 
 // Naming an adapter links it, and exports its entry points.
+use partitur_adapter_compiler as _;
 use partitur_adapter_user as _;
 
 #[global_allocator]

@@ -38,7 +38,7 @@ impl Deferred {
         let has_room = self.open_dropped.load(Relaxed) == 0
             && self.len.load(Relaxed) + self.open.load(Relaxed) + 2 <= CAPACITY;
         let keep = match event.action {
-            Action::Enter | Action::Resume => {
+            Action::Enter | Action::Resume | Action::Call => {
                 if has_room {
                     &self.open
                 } else {
@@ -47,7 +47,9 @@ impl Deferred {
                 .fetch_add(1, Relaxed);
                 has_room
             }
-            Action::Leave => !decrement(&self.open_dropped) && (decrement(&self.open) || has_room),
+            Action::Leave | Action::Return => {
+                !decrement(&self.open_dropped) && (decrement(&self.open) || has_room)
+            }
             _ => has_room,
         };
         keep && self

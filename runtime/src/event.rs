@@ -18,6 +18,10 @@ pub(crate) enum Action {
     RewindCheck,
     /// The value is the dimension times 2^32, plus the coordinate.
     Coordinate,
+    /// A function begins or ends, or the stack is cut back: see [`crate::Hook`].
+    Call = 32,
+    Return,
+    Unwind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]

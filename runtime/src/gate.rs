@@ -21,6 +21,11 @@ pub(crate) fn generation() -> u64 {
     GENERATION.load(Acquire)
 }
 
+/// For code that has no other way to the generation.
+pub(crate) fn generation_word() -> &'static AtomicU64 {
+    &GENERATION
+}
+
 /// Sends every thread's next event down the general path, which looks at what was changed before.
 pub(crate) fn call_all_threads() {
     GENERATION.fetch_add(1, Release);

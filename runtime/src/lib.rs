@@ -25,6 +25,7 @@ mod counters;
 mod deferred;
 mod dispatch;
 mod event;
+mod functions;
 mod gate;
 mod handles;
 mod handover;
@@ -61,12 +62,17 @@ pub use adapter::{Bytes, Notes, define_any, is_tracing, warn};
 pub use api::*;
 pub use code::{note_unload, region_at, unloads};
 pub use counters::{add_metric_plugin, uncounted};
+pub use functions::{
+    Hook, enter_function, leave_function, try_enter_function, try_leave_function, unwind_functions,
+};
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
 pub use job::Job;
 pub use partitur_collect::Communicator;
 pub use partitur_spool::ValueType;
 #[cfg(feature = "symbols")]
 pub use private_heap::Allocator;
+#[doc(hidden)]
+pub use recorder::hook_layout;
 
 /// The primitives that `handover` is written against, so that its tests can replace them.
 mod sync {

@@ -5,7 +5,7 @@ use crate::job::{self, Job};
 use crate::message::say;
 use crate::place::Place;
 use crate::process::{Birth, Process};
-use crate::recorder::Recorder;
+use crate::recorder::{Call, Recorder};
 use crate::session::Config;
 use crate::{clock, gate, hooks, os, tls};
 use nix::time::ClockId;
@@ -32,6 +32,7 @@ static OFF: AtomicBool = AtomicBool::new(false);
 static PARENT: Link<Process> = Link::empty();
 /// And the node that the forking thread was in.
 static FORKED_IN: Link<Node> = Link::empty();
+static FORKED_IN_CALL: Link<Call> = Link::empty();
 /// The measurement that has ended.
 static FINISHED: Link<Process> = Link::empty();
 /// Set if the settings ask for a measurement, even if it could not start.
@@ -240,7 +241,10 @@ pub(crate) fn attach(process: &'static Process) -> Option<&'static Recorder> {
         hooks::watch_thread();
         if is_main {
             // The parent has counted these visits, and the child goes on inside them.
-            FORKED_IN.get().inspect(|node| recorder.continue_in(node));
+            if let Some((node, call)) = FORKED_IN.get().zip(FORKED_IN_CALL.get()) {
+                recorder.continue_in(node);
+                recorder.continue_calls(node, call);
+            }
             FORKED_IN.set(None);
         }
         tls::set_recorder(Some(recorder));
@@ -267,6 +271,7 @@ pub(crate) fn forget_parent() {
         PARENT.set(Some(parent));
         PROCESS.set(None);
         FORKED_IN.set(tls::recorder().map(Recorder::innermost));
+        FORKED_IN_CALL.set(tls::recorder().map(Recorder::innermost_call));
         tls::set_recorder(None);
     }
     note_birth();

@@ -21,7 +21,7 @@ pub(crate) fn define(session: &Session, region: &Region, code: Code) -> u32 {
         }
         let config = session.config;
         let found = if config.filter.is_some() || config.selection.is_some() {
-            Found::look_up(modules, code, symbol)
+            Found::look_up(modules, region, symbol)
         } else {
             Found::default()
         };

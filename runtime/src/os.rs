@@ -91,6 +91,18 @@ pub(crate) fn thread_name() -> [u8; 16] {
     name
 }
 
+/// The calling thread's stack for signal handlers; empty if it has none.
+pub(crate) fn signal_stack() -> std::ops::Range<usize> {
+    let mut stack = libc::stack_t {
+        ss_sp: ptr::null_mut(),
+        ss_flags: 0,
+        ss_size: 0,
+    };
+    // SAFETY: this only asks, into a local.
+    unsafe { libc::sigaltstack(ptr::null(), &mut stack) };
+    stack.ss_sp.addr()..stack.ss_sp.addr() + stack.ss_size
+}
+
 /// Starts a detached thread that takes no signals. Unlike `std::thread`, it runs nothing before
 /// `run`, so not the program's allocator either.
 pub(crate) fn spawn<T: Sync>(

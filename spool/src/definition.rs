@@ -239,6 +239,8 @@ definitions! {
     18 MpiGap {}
     /// The symbol that the recording process has found for a region's [`crate::Code`].
     25 Symbol { region: u32 => Region, name: &'a [u8] }
+    /// The collector's sum of the visits that a process has counted and not timed.
+    26 Demoted { region: u32 => Region, rank: u32, visits: u64 }
 
     // From 32 on: facts about the recording process, which are not unified.
     /// Where the process runs. Always the first entry.

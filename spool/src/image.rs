@@ -92,7 +92,7 @@ pub struct Node {
 impl Node {
     /// Whether a visit had begun and not ended.
     pub fn is_open(&self) -> bool {
-        self.kind != RecordKind::Metric && (self.total as i64) < 0
+        !matches!(self.kind, RecordKind::Metric | RecordKind::Counted) && (self.total as i64) < 0
     }
 }
 

@@ -142,6 +142,9 @@ pub enum RecordKind {
     Root = 6,
     /// Not a node, but the [`Location`] with the index `id`.
     Location = 7,
+    /// The visits of its owner that were only counted. Samples say that the first
+    /// [`Node::entered`] of them took [`Node::total`] ticks.
+    Counted = 15,
 }
 
 impl RecordKind {
@@ -155,9 +158,10 @@ impl RecordKind {
     pub fn of_key(key: u64) -> Option<(Self, u32)> {
         use RecordKind::*;
         let kinds = [
-            Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location,
+            Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Counted,
         ];
-        Some((*kinds.get((key >> 32) as usize)?, key as u32))
+        let kind = kinds.into_iter().find(|&kind| kind as u64 == key >> 32);
+        Some((kind?, key as u32))
     }
 }
 

@@ -2,14 +2,22 @@
 
 use crate::file::File;
 use addr2line::Context;
-use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
+use addr2line::gimli::{
+    AttributeValue, DW_AT_abstract_origin, DW_AT_decl_file, DW_AT_decl_line, DW_AT_specification,
+    DwAt, Dwarf, EndianSlice, LittleEndian, SectionId, UnitOffset, UnitRef,
+};
 use object::{Object, ObjectSection};
 use std::borrow::Cow;
 use std::convert::Infallible;
+use std::ffi::OsStr;
+use std::iter;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 type Bytes = EndianSlice<'static, LittleEndian>;
 
+/// More steps from a function to its declaration than any compiler makes; damage can make a circle.
+const MAX_ORIGINS: usize = 8;
 /// The sections that lead to a line. Others are large, and may have to be unpacked.
 const NEEDED: [SectionId; 10] = [
     SectionId::DebugAbbrev,
@@ -50,9 +58,9 @@ fn section(file: &File, id: SectionId) -> Result<Bytes, Infallible> {
 }
 
 /// Without `.` and `..`. The file system cannot help: the path may be from another machine.
-fn simplified(path: &str) -> PathBuf {
+fn simplified(path: &Path) -> PathBuf {
     let mut simple = PathBuf::new();
-    for component in Path::new(path).components() {
+    for component in path.components() {
         match component {
             Component::CurDir => {}
             Component::ParentDir if simple.file_name().is_some() => _ = simple.pop(),
@@ -72,16 +80,73 @@ impl Lines {
         Context::from_dwarf(dwarf).ok().map(Self)
     }
 
-    pub fn source(&self, address: u64) -> Option<Source> {
-        let location = self.0.find_location(address).ok()??;
-        let path = simplified(location.file?);
+    fn place(&self, address: u64, path: &Path, line: u32) -> Source {
+        let path = simplified(path);
         let unit = self.0.find_dwarf_and_unit(address).skip_all_loads();
-        let directory = unit.and_then(|unit| Some(simplified(&unit.comp_dir?.to_string_lossy())));
+        let directory = unit.and_then(|unit| Some(simplified(path_of(unit.comp_dir?))));
         let file = directory.and_then(|directory| path.strip_prefix(directory).ok());
-        Some(Source {
+        Source {
             file: file.unwrap_or(&path).display().to_string(),
             path: path.display().to_string(),
-            line: location.line.unwrap_or(0),
-        })
+            line,
+        }
     }
+
+    pub fn source(&self, address: u64) -> Option<Source> {
+        let location = self.0.find_location(address).ok()??;
+        Some(self.place(address, location.file?.as_ref(), location.line.unwrap_or(0)))
+    }
+
+    pub fn definition(&self, address: u64) -> Option<Source> {
+        let mut frames = self.0.find_frames(address).skip_all_loads().ok()?;
+        let outermost = iter::from_fn(|| frames.next().ok()?).last()?;
+        let unit = self.0.find_dwarf_and_unit(address).skip_all_loads()?;
+        let declared = outermost.dw_die_offset.and_then(|function| {
+            let number = |name| inherited(unit, function, name)?.udata_value();
+            Some((
+                file_path(unit, number(DW_AT_decl_file)?)?,
+                number(DW_AT_decl_line)? as u32,
+            ))
+        });
+        let (path, line) = declared.or_else(|| {
+            let location = outermost.location?;
+            Some((location.file?.into(), location.line.unwrap_or(0)))
+        })?;
+        Some(self.place(address, &path, line))
+    }
+}
+
+/// An attribute of a function, or of the inline function or the declaration that it stands for.
+fn inherited(
+    unit: UnitRef<Bytes>,
+    function: UnitOffset,
+    name: DwAt,
+) -> Option<AttributeValue<Bytes>> {
+    let entries = iter::successors(unit.entry(function).ok(), |entry| {
+        match (entry.attr_value(DW_AT_abstract_origin)).or(entry.attr_value(DW_AT_specification))? {
+            AttributeValue::UnitRef(other) => unit.entry(other).ok(),
+            _ => None,
+        }
+    });
+    entries
+        .take(MAX_ORIGINS)
+        .find_map(|entry| entry.attr(name).map(|it| it.raw_value()))
+}
+
+fn file_path(unit: UnitRef<Bytes>, index: u64) -> Option<PathBuf> {
+    let header = unit.line_program.as_ref()?.header();
+    let file = header.file(index)?;
+    let directory = file
+        .directory(header)
+        .and_then(|it| unit.attr_string(it).ok());
+    let parts = [
+        unit.comp_dir,
+        directory,
+        Some(unit.attr_string(file.path_name()).ok()?),
+    ];
+    Some(parts.into_iter().flatten().map(path_of).collect())
+}
+
+fn path_of(text: Bytes) -> &'static Path {
+    OsStr::from_bytes(text.slice()).as_ref()
 }

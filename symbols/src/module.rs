@@ -66,10 +66,19 @@ impl Module {
         (address - symbol.start < symbol.size).then_some(symbol.name)
     }
 
+    fn lines(&self) -> Option<&Lines> {
+        let read = || Lines::of(&self.file).or_else(|| Lines::of(self.debug_file()?));
+        self.lines.get_or_init(read).as_ref()
+    }
+
+    /// Where the function that holds `address` is defined.
+    pub fn definition(&self, address: u64) -> Option<Source> {
+        self.lines()?.definition(address)
+    }
+
     /// Where the instruction at `address` comes from.
     pub fn source(&self, address: u64) -> Option<Source> {
-        let read = || Lines::of(&self.file).or_else(|| Lines::of(self.debug_file()?));
-        self.lines.get_or_init(read).as_ref()?.source(address)
+        self.lines()?.source(address)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Process;
 use super::counts::{self, Tally};
+use super::demotion::{self, Untimed};
 use super::warnings::{FOLDED_VISITS, Warnings};
 use crate::clock::Correction;
 use crate::merge::{Mapping, Quantity, Unified};
@@ -53,6 +54,7 @@ struct Path {
     /// The parameter whose values are added up here, if any.
     folded: Option<u32>,
     values: Values,
+    untimed: Untimed,
     counts: Vec<u64>,
     in_children: u64,
     /// False for a path whose visits have all moved to siblings with parameters.
@@ -80,6 +82,7 @@ impl Paths {
                     arguments,
                     folded,
                     values: Values::NONE,
+                    untimed: Untimed::default(),
                     counts: self.tally.zeros(),
                     in_children: 0,
                     is_kept: false,
@@ -150,11 +153,35 @@ impl Paths {
                 self.paths[owner].is_kept = true;
                 return Some(owner);
             }
+            RecordKind::Counted => {
+                self.paths[owner].untimed.add(node);
+                return Some(owner);
+            }
             _ => return Some(owner),
         };
         self.paths[path].values.add(node, process.end);
         self.tally.add(&mut self.paths[path].counts, node);
         Some(path)
+    }
+
+    fn add_estimates(&mut self) {
+        if self.paths.iter().all(|path| path.untimed.visits == 0) {
+            return;
+        }
+        let paths = self.paths.iter_mut();
+        let paths = paths.map(|path| (path.parent, path.values.time, &mut path.untimed));
+        demotion::fit(&mut paths.collect::<Vec<_>>());
+        for Path {
+            values, untimed, ..
+        } in &mut self.paths
+        {
+            if let Some(mean) = untimed.time.checked_div(untimed.visits) {
+                values.visits = values.visits.saturating_add(untimed.visits);
+                values.time = values.time.saturating_add(untimed.time);
+                values.min = values.min.min(mean);
+                values.max = values.max.max(untimed.max);
+            }
+        }
     }
 
     fn of(process: &Process, unified: &mut Unified, location: &Location) -> Self {
@@ -171,6 +198,7 @@ impl Paths {
             let owner = path_of_node.get(node.owner).copied().unwrap_or(Some(root));
             path_of_node.push(owner.and_then(|owner| paths.add(process, unified, node, owner)));
         }
+        paths.add_estimates();
         // Children come last. A root without visits is the sum of its children, and a copy of a
         // running thread can show a child ahead of its parent.
         for index in (0..paths.paths.len()).rev() {

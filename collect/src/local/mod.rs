@@ -2,6 +2,7 @@
 
 mod call_tree;
 mod counts;
+mod demotion;
 mod events;
 mod files;
 mod streams;
@@ -201,6 +202,7 @@ impl<'a> Local<'a> {
             self.locations.push(location.index);
         }
         add_places(&process, rank, unified);
+        demotion::add_demoted(&process, rank, unified);
         if image.flags & flags::TRACE != 0 {
             let file = source.name.events(&source.folder, METRIC_LOCATION);
             self.streams = Streams::new(&process, rank, unified);

@@ -1,6 +1,7 @@
 //! Writes an experiment from what a member answers.
 
 mod counters;
+mod demotion;
 mod metrics;
 mod mpi;
 mod profile;

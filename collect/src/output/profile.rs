@@ -29,7 +29,9 @@ fn regions(definitions: &Unified) -> Vec<cube::Region> {
             ..cube::Region::default()
         }
     });
-    regions.collect()
+    let mut regions: Vec<_> = regions.collect();
+    super::demotion::mark_in_profile(definitions, &mut regions);
+    regions
 }
 
 /// The chain of arguments that ends in `id`, in the order in which they were set.

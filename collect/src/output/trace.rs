@@ -109,6 +109,7 @@ fn describe(
     Ok(warnings
         .properties()
         .filter(|(key, _)| !key.ends_with(FOLDED_VISITS))
+        .chain(super::demotion::trace_properties(definitions))
         .try_for_each(|(key, value)| properties.set(&key, &value).map(drop))?)
 }
 

@@ -67,6 +67,9 @@ settings! {
         "A filter file, which leaves regions out by name or by source file.";
     SCOREP SELECTIVE_CONFIG_FILE => selective_config_file: Option<PathBuf> = None,
         "A selective recording file. Recording is on only inside the regions that it lists.";
+    PARTITUR DEMOTION => demotion: bool = true,
+        "Stops timing and tracing each call of a short, frequent function. \
+         Its visits stay exact, and its time is estimated from a sample.";
     PARTITUR SPOOL => spool: SpoolMode = SpoolMode::Auto,
         "How a running measurement reaches the disk. `mapped` survives any kill and suits local \
          disks; `copied` is saved at intervals and suits network file systems; \

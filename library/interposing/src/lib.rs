@@ -6,6 +6,8 @@
 //! installed as `libpartitur.so`, whose SONAME leads the loader here.
 
 // Naming an adapter links it, and exports its entry points.
+use partitur_adapter_compiler as _;
+use partitur_adapter_jumps as _;
 use partitur_adapter_mpi as _;
 use partitur_adapter_user as _;
 

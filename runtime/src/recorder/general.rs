@@ -25,6 +25,9 @@ impl Recorder {
             return self.defer(event);
         }
         self.set_busy();
+        if self.calls.current.get().is_untimed() {
+            self.open_untimed_calls(event.action);
+        }
         let generation = gate::generation();
         if let Some(meter) = self.meter {
             return self.record_counted(meter, event, generation);
@@ -49,6 +52,7 @@ impl Recorder {
             match event.action {
                 Action::CatchUp if event.value != 0 => meter.read(true),
                 Action::Enter | Action::Resume | Action::Leave => meter.read(false),
+                Action::Call | Action::Return | Action::Unwind => meter.read(false),
                 _ if !is_current => meter.read(false),
                 _ => meter.hold(),
             }
@@ -100,6 +104,7 @@ impl Recorder {
             Action::Enter => self.enter_any(RegionId(handle), true, now),
             Action::Resume => self.enter_any(RegionId(handle), false, now),
             Action::Leave => self.leave_any(handle & ID_MASK, now()),
+            Action::Call | Action::Return | Action::Unwind => self.apply_hook(event, &now),
             Action::Parameter => self.set_parameter(handle, value),
             Action::Metric => self.add_metric(handle, value, now()),
             Action::RewindPoint => self.set_rewind_point(handle, now()),
@@ -150,7 +155,7 @@ impl Recorder {
         known
     }
 
-    fn enter_any(&self, handle: RegionId, is_visit: bool, now: impl Fn() -> u64) {
+    pub(super) fn enter_any(&self, handle: RegionId, is_visit: bool, now: impl Fn() -> u64) {
         let region = handle.0 & ID_MASK;
         if !self.is_region(region) {
             return;
@@ -209,13 +214,20 @@ impl Recorder {
             self.close_counts(node);
             self.outside_pause(time, || _ = self.pop(node, region, time));
         }
+        self.forget_call_under(parent);
         self.make_room();
         self.leave_selected(time);
     }
 
+    pub(super) fn note_closed_early(&self, region: u32) {
+        if let Some(free) = self.closed_early.iter().find(|closed| closed.get() == 0) {
+            free.set(region);
+        }
+    }
+
     #[cold]
     fn leave_out_of_order(&self, region: u32, time: u64) {
-        if !self.is_region(region) {
+        if !self.is_region(region) || self.leave_across_functions(region, time) {
             return;
         }
         if let Some(late) = self
@@ -255,8 +267,8 @@ impl Recorder {
         }
         let Some(depth) = depth else { return };
         for _ in 0..depth {
-            if let Some(free) = self.closed_early.iter().find(|closed| closed.get() == 0) {
-                free.set(tree::region_of(self.tree.current.get()).unwrap_or(0));
+            if !self.is_function_innermost() {
+                self.note_closed_early(tree::region_of(self.tree.current.get()).unwrap_or(0));
             }
             self.leave_innermost(time);
         }

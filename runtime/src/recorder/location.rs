@@ -1,6 +1,7 @@
 //! A recorder's location begins and ends.
 
 use super::Recorder;
+use super::calls::Calls;
 use crate::buffers::{Buffers, Channel};
 use crate::counters::{self, Meter};
 use crate::deferred::Deferred;
@@ -42,6 +43,7 @@ impl Recorder {
                 Some(counters) => Some(memory::leak(Meter::new(counters))?),
                 None => None,
             },
+            calls: Calls::new(),
             seen: Cell::new(0),
             pause: Cell::new(None),
             selected_under: Cell::new(None),
@@ -58,6 +60,7 @@ impl Recorder {
         self.location.set(location);
         self.tree.replant(root);
         self.seen.set(0);
+        self.calls.restart();
         self.closed_early.iter().for_each(|closed| closed.set(0));
         self.rewind_points.truncate(0);
         Some(())

@@ -1,5 +1,6 @@
 //! Records one thread: the fast path here, everything else in the modules below.
 
+mod calls;
 mod counting;
 mod flush;
 mod general;
@@ -8,6 +9,9 @@ mod notes;
 mod pause;
 mod rewind;
 mod values;
+
+pub(crate) use calls::Call;
+pub use calls::layout as hook_layout;
 
 use crate::buffers::Buffers;
 use crate::counters::Meter;
@@ -36,6 +40,7 @@ pub(crate) struct Recorder {
     writer: &'static Writer,
     /// None unless counters were asked for.
     meter: Option<&'static Meter>,
+    calls: calls::Calls,
     /// The generation that the general path has acted on.
     seen: Cell<u64>,
     /// While recording is off: the open `MEASUREMENT OFF` node, if there was room for it.

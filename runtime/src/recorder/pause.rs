@@ -22,6 +22,7 @@ impl Recorder {
     }
 
     pub(super) fn set_paused(&self, paused: bool, time: u64) {
+        self.calls.suspend();
         if paused {
             self.open_pause(time)
         } else {

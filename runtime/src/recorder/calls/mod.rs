@@ -1,0 +1,170 @@
+//! Calls of functions that the compiler has instrumented: here the paths that need no help from
+//! the C library, and so touch no register wider than 128 bits.
+//!
+//! An exception or a `longjmp` skips exit hooks, and a filtered function has hooks but no visit. So
+//! each open call remembers its place on the stack, and a hook acts by where it is.
+
+mod demotion;
+mod general;
+mod table;
+
+pub(crate) use table::{Call, Calls};
+
+use super::Recorder;
+use crate::functions::Hook;
+use crate::handles::RegionId;
+use crate::{gate, tree};
+use partitur_spool::layout::Node;
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
+use table::State;
+
+/// Where hooks that are written in assembly find what [`enter_function`](crate::enter_function)
+/// and [`leave_function`](crate::leave_function) use for a demoted call.
+#[doc(hidden)]
+pub mod layout {
+    use super::*;
+    use std::mem::offset_of;
+
+    pub const PASS: usize = offset_of!(Recorder, pass);
+    pub const CURRENT_NODE: usize = offset_of!(Recorder, tree.current);
+    pub const CURRENT_CALL: usize = offset_of!(Recorder, calls.current);
+    pub const GENERATION: usize = offset_of!(Recorder, calls.generation);
+    pub const RECORDING_AT: usize = offset_of!(Recorder, calls.recording_at);
+    pub const CACHE: usize = offset_of!(Recorder, calls.cache);
+    pub const FUNCTION: usize = offset_of!(Call, function);
+    pub const OWNER: usize = offset_of!(Call, owner);
+    pub const REGION: usize = offset_of!(Call, region);
+    pub const NODE: usize = offset_of!(Call, node);
+    pub const STATE: usize = offset_of!(Call, state);
+    pub const FRAME: usize = offset_of!(Call, frame);
+    pub const OUTER: usize = offset_of!(Call, outer);
+    pub const OUTER_PASS: usize = offset_of!(Call, outer_pass);
+    pub const COUNT: usize = offset_of!(Call, count);
+    pub const SAMPLE_AT: usize = offset_of!(Call, sample_at);
+    pub const VISITS: usize = offset_of!(Node, visits);
+    pub const BUSY: u64 = gate::BUSY;
+    pub const GENERAL: u64 = gate::GENERAL;
+    pub const IDLE: u8 = State::Idle as u8;
+    pub const COUNTED: u8 = State::Counted as u8;
+    pub const HASH_FACTOR: u32 = table::HASH_FACTOR;
+    pub const HASH_SHIFT: u32 = table::HASH_SHIFT;
+}
+
+impl Recorder {
+    /// Records an entry, unless that takes the general path.
+    #[inline(always)]
+    pub fn try_enter_function(&self, hook: &Hook) -> bool {
+        let (calls, pass) = (&self.calls, self.pass.load(Relaxed));
+        if pass == gate::BUSY {
+            return false;
+        }
+        self.set_busy();
+        let generation = gate::generation();
+        let (is_done, pass) = if calls.recording_at.get() != generation {
+            let is_paused = calls.paused_at.get() == generation;
+            (is_paused && calls.is_unselected(hook.function), pass)
+        } else if let Some(next) = self.push_call(hook, pass) {
+            (true, next)
+        } else {
+            (false, pass)
+        };
+        self.set_idle(pass);
+        is_done
+    }
+
+    /// Gives the pass that the recorder has afterwards.
+    #[inline(always)]
+    fn push_call(&self, hook: &Hook, pass: u64) -> Option<u64> {
+        let (calls, outer) = (&self.calls, self.calls.current.get());
+        let call = calls.find(self.tree.current.get(), hook)?;
+        let frame = outer.frame_inside(hook)?;
+        let Some(node) = call.node.get().filter(|_| call.state.get() == State::Idle) else {
+            return (call.region.get() == RegionId::IGNORED).then_some(pass);
+        };
+        let Some(count) = call.count.get() else {
+            if outer.is_untimed() {
+                return None;
+            }
+            calls.push(call, State::Timed, frame, hook);
+            let time = self.advance(self.session.clock.now());
+            let is_full = self.push(node, call.region.get().0, time, true);
+            return Some(self.pass_after(is_full, pass));
+        };
+        let visits = count.visits.load(Relaxed);
+        count.visits.store(visits + 1, Relaxed);
+        call.outer_pass.set(pass);
+        calls.push(call, State::Counted, frame, hook);
+        self.tree.current.set(node);
+        if visits >= call.sample_at.get() {
+            self.begin_sample(call);
+        }
+        // Any other event must first open this call.
+        Some(gate::GENERAL)
+    }
+
+    /// Leaves a full buffer to the next event, which its margin has room for.
+    #[inline(always)]
+    fn pass_after(&self, buffer_is_full: bool, pass: u64) -> u64 {
+        if buffer_is_full {
+            self.calls.suspend();
+            return gate::GENERAL;
+        }
+        pass
+    }
+
+    /// Records an exit, unless that takes the general path.
+    #[inline(always)]
+    pub fn try_leave_function(&self, hook: &Hook) -> bool {
+        let pass = self.pass.load(Relaxed);
+        if pass == gate::BUSY {
+            return false;
+        }
+        self.set_busy();
+        let call = self.calls.current.get();
+        let (is_done, pass) = if !call.is_ended_by(hook) {
+            (call.has_unrecorded(hook), pass)
+        } else if let Some(next) = self.pop_call(call, pass) {
+            (true, next)
+        } else {
+            (false, pass)
+        };
+        self.set_idle(pass);
+        is_done
+    }
+
+    #[inline(always)]
+    fn pop_call(&self, call: &'static Call, pass: u64) -> Option<u64> {
+        if call.state.get() == State::Timed {
+            let node = self.tree.current.get();
+            let is_plain = call.node.get().is_some_and(|own| ptr::eq(own, node))
+                && self.calls.recording_at.get() == gate::generation();
+            if !is_plain || call.window.is_complete() {
+                return None;
+            }
+            let time = self.advance(self.session.clock.now());
+            self.note_timed_visit(call, time.wrapping_sub(node.entered.load(Relaxed)));
+            self.calls.pop();
+            return Some(self.pass_after(self.pop(node, call.region.get().0, time), pass));
+        }
+        if call.state.get() == State::Sampled {
+            self.end_sample(call);
+        }
+        self.tree.current.set(call.owner?);
+        self.calls.pop();
+        Some(call.outer_pass.get())
+    }
+
+    /// The general path has left a visit, and is now in `node`.
+    #[inline(always)]
+    pub(super) fn forget_call_under(&self, node: &Node) {
+        if self.calls.current.get().is_under(node) {
+            self.calls.pop();
+        }
+    }
+}
+
+/// Whether `node` is the visit of `call`, or one of its variants.
+fn is_visit_of(call: &Call, node: &'static Node) -> bool {
+    (tree::path(node).nth(1)).is_some_and(|parent| call.is_under(parent))
+}

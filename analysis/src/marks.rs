@@ -9,7 +9,8 @@ pub const WARNING: &str = "partitur::warning::";
 pub const COUNT: &str = "partitur::count::";
 
 /// Followed by a metric's name; `true` if its values were scaled up from part of the run. In a
-/// trace the name has `_` for every character that is not a letter or digit.
+/// trace the name has `_` for every character that is not a letter or digit. `time` is
+/// marked region by region, in the attributes of each.
 pub const ESTIMATED: &str = "partitur::estimated::";
 
 /// The name of the root of a profile whose trace does not name its program.

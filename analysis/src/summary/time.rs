@@ -4,6 +4,7 @@ use partitur_cube::{Error, MetricKind, Reader, Rows, Step};
 
 use super::ranks::{OverRanks, Ranks};
 use super::shape::Shape;
+use crate::marks;
 
 /// The times of a region or call path in seconds, and its visits.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,6 +25,10 @@ pub struct Times {
     pub min: Option<f64>,
     /// The longest visit.
     pub max: Option<f64>,
+    /// Whether the total rests on a sample of the visits, as do all figures of single visits.
+    pub total_is_estimate: bool,
+    /// Whether the self time does: its own total, or that of a region that it calls.
+    pub own_is_estimate: bool,
     /// The summed length of all visits. Unlike the total it includes recursive visits, and
     /// leaves out threads that did not run it.
     in_visits: f64,
@@ -38,6 +43,8 @@ impl Times {
     /// Adds what adds up over call paths whether or not they are nested.
     fn add_path(&mut self, path: &Self) {
         self.own += path.own;
+        self.total_is_estimate |= path.total_is_estimate;
+        self.own_is_estimate |= path.own_is_estimate;
         self.visits = self.visits.saturating_add(path.visits);
         self.in_visits += path.in_visits;
         self.min = self.min.into_iter().chain(path.min).reduce(f64::min);
@@ -74,6 +81,12 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
     // One entry per open node. It stays empty until a child is done, so depth costs no memory.
     let mut below: Vec<Vec<f64>> = Vec::new();
 
+    let mark = (format!("{}time", marks::ESTIMATED), "true".into());
+    let is_estimate = |node: usize| {
+        let region = &definitions.regions[definitions.call_nodes[node].region];
+        region.attributes.contains(&mark)
+    };
+
     for step in shape.tree.walk() {
         let Step::Leave(node) = step else {
             below.push(Vec::new());
@@ -81,6 +94,9 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
         };
         let mut children = below.pop().unwrap_or_default();
         nodes[node] = row.read(node, &mut children)?;
+        nodes[node].total_is_estimate = is_estimate(node);
+        nodes[node].own_is_estimate =
+            is_estimate(node) || shape.tree.children(node).any(is_estimate);
         nodes[node].ranks = ranks.spread(&row.time.values, &row.ran);
         if definitions.regions[definitions.call_nodes[node].region].paradigm == "mpi" {
             // Its self time, since MPI can call the program back, and that can call MPI.

@@ -11,10 +11,11 @@ use crate::terminal::safe;
 
 /// The fields that both formats have, in the order of [`fields`].
 #[rustfmt::skip]
-const FIELDS: [&str; 16] = [
+const FIELDS: [&str; 18] = [
     "region", "file", "line", "visits", "self_seconds", "total_seconds", "share",
     "mean_seconds", "min_seconds", "max_seconds", "threads", "slowest_thread_seconds",
     "rank_min_seconds", "rank_mean_seconds", "rank_max_seconds", "slowest_rank",
+    "self_estimated", "total_estimated",
 ];
 
 /// Those that a tree has besides. A tree is a list, so that any parser copes with any depth.
@@ -47,6 +48,8 @@ fn fields(report: &Report, row: &Row) -> impl Iterator<Item = Value> {
             .and(times.ranks)
             .map(|ranks| ranks.slowest)
             .into(),
+        times.own_is_estimate.into(),
+        times.total_is_estimate.into(),
     ];
     report
         .tree

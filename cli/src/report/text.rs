@@ -154,6 +154,9 @@ impl<W: Write> Page<'_, W> {
         let left_out = self.narrow(&mut table);
         table.write(self.out, self.width)?;
 
+        if rows.iter().any(|row| row.costs.times.own_is_estimate) {
+            self.say("~ marks estimates: only a sample of the calls of short, frequent functions was timed. Visits are exact.")?;
+        }
         self.mention_rest(self.report.rows.len() - rows.len())?;
         if !left_out.is_empty() {
             self.say(&format!(
@@ -204,11 +207,21 @@ impl<W: Write> Page<'_, W> {
             )
         };
         let seconds = |header, time: fn(&Times) -> Option<f64>| {
-            column(header, &|row| time(&row.costs.times).map(number::seconds))
+            column(header, &|row| {
+                let times = &row.costs.times;
+                let is_estimate =
+                    times.total_is_estimate || (header == "self" && times.own_is_estimate);
+                Some(mark(is_estimate, number::seconds(time(times)?)))
+            })
         };
         let mut columns = vec![
             seconds("self", |times| Some(times.own)),
-            column("share", &|row| self.report.share(row).map(number::percent)),
+            column("share", &|row| {
+                let times = &row.costs.times;
+                let is_estimate =
+                    times.total_is_estimate || (!self.report.tree && times.own_is_estimate);
+                Some(mark(is_estimate, number::percent(self.report.share(row)?)))
+            }),
             seconds("total", |times| Some(times.total)),
         ];
         if self.report.tree {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use partitur_config::shell_quote;
 
 use super::compiler_line::CompilerLine;
+use super::hooks::{self, Hooks};
 use super::installation::{Installation, libraries};
 use super::options::{self, Options};
 use super::{REVISION, answer, version};
@@ -71,8 +72,24 @@ pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result
     let mut command = Command::new(compiler);
     // An MPI wrapper may call a compiler wrapper in its turn.
     command.env("SCOREP_WRAPPER", "off");
+    // A probe that was measured would leave an experiment behind.
+    let wants_hooks =
+        options.functions != Some(false) && (line.compiles || line.links) && !line.is_probe;
+    let (launched, arguments) = arguments.split_at(hooks::launched(compiler).min(arguments.len()));
+    let hooks = wants_hooks
+        .then(|| Hooks::of(compiler, launched, arguments))
+        .flatten();
+    if wants_hooks && hooks.is_none() && line.links && !line.has_hooks {
+        writeln!(
+            io::stderr(),
+            "partitur: {} has no hooks that partitur knows, so unmarked functions are not recorded. To drop this note: --nocompiler",
+            launched.first().unwrap_or(compiler).display()
+        )?;
+    }
     let (before, after) = arguments.split_at(place_for_flags(arguments, &options));
     command
+        .args(launched)
+        .args(hooks.iter().flat_map(|hooks| hooks.flags(&line)))
         .args(before)
         .args(added_flags(&line, &options)?)
         .args(after);

@@ -42,6 +42,9 @@ pub struct CompilerLine {
     pub compiles: bool,
     pub links: bool,
     pub is_static: bool,
+    /// Whether the line itself asks for hooks in functions.
+    pub has_hooks: bool,
+    pub chooses_debug_information: bool,
     /// Whether a build system is trying something out, and may take any message for a failure.
     pub is_probe: bool,
     /// The features that Score-P would switch on for this line.
@@ -106,6 +109,8 @@ impl CompilerLine {
             compiles: works && !inputs.iter().all(|input| is_past_preprocessing(input)),
             links: works && !for_header && !has(STOPS_EARLY),
             is_static: has("-static --static -static-pie"),
+            has_hooks: has("-pg -p -finstrument-functions -finstrument-functions-after-inlining"),
+            chooses_debug_information: begins(&["-g"]),
             is_probe: words
                 .iter()
                 .any(|word| PROBES.iter().any(|probe| word.contains(probe))),

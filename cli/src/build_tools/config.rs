@@ -9,7 +9,7 @@ use partitur_config::shell_quote;
 
 use super::installation::{Dialect, Installation, libraries};
 use super::options::{self, Options};
-use super::{API_LEVEL, REVISION, answer};
+use super::{API_LEVEL, REVISION, answer, hooks};
 
 const USAGE: &str = "\
 Prints the flags that build a program with partitur
@@ -27,7 +27,8 @@ Commands:
   --cc, --cxx, --fc, --mpicc, --mpicxx, ...    A compiler's usual name; any other works too
 
 Options:
-  --nvcc               Spell the flags for nvcc";
+  --nvcc               Spell the flags for nvcc
+  --compiler           Add -finstrument-functions; `scorep` knows quicker hooks";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Answer {
@@ -112,7 +113,15 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let mut parts = Vec::new();
     for (name, command) in commands {
         parts.push(match command {
-            Answer::Compile => flags(tree.compile_flags(&options, dialect)),
+            Answer::Compile => {
+                // Nothing says which compiler gets these flags, so the slow hooks must be asked for.
+                let hooks = options
+                    .functions
+                    .filter(|&on| on && name.ends_with("flags") && name != "cppflags");
+                let mut words = tree.compile_flags(&options, dialect);
+                words.extend(hooks.map(|_| hooks::PORTABLE.into()));
+                flags(words)
+            }
             Answer::Search => flags(tree.search_flags(&options, dialect)),
             Answer::Libraries => flags(libraries(&options, dialect)),
             Answer::Preload => tree.shared_library().display().to_string(),

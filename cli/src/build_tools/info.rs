@@ -12,7 +12,7 @@ use super::{answer, version};
 use crate::settings;
 
 const LIMITS: &str = "\
-Only MPI calls and regions that the source marks are recorded. Unmarked functions, SHMEM, OpenMP, \
+Functions, MPI calls and regions that the source marks are recorded. SHMEM, OpenMP, \
 POSIX thread and I/O calls, allocations and accelerators are not.";
 
 /// Describes this installation of partitur
@@ -75,7 +75,7 @@ fn summary() -> Result<String> {
         ("Metric perf support:", "yes"),
         ("Getrusage support:", "yes"),
         ("PAPI support:", "presets that perf can count"),
-        ("Compiler instrumentation:", "no"),
+        ("Compiler instrumentation:", "yes, with GCC and Clang"),
         ("MPI support:", "yes"),
         ("OpenMP support:", "no"),
         ("CUDA support:", "no"),

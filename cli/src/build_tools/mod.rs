@@ -5,6 +5,7 @@
 pub mod cc;
 mod compiler_line;
 mod config;
+mod hooks;
 mod info;
 mod installation;
 mod options;

@@ -7,8 +7,7 @@ use partitur_config::closest;
 
 /// What Score-P can record and partitur cannot: the name in `--NAME` and
 /// `--noNAME`, and what it stands for.
-const MISSING: [(&str, &str); 15] = [
-    ("compiler", "unmarked functions"),
+const MISSING: [(&str, &str); 14] = [
     ("shmem", "SHMEM calls"),
     ("openmp", "OpenMP constructs"),
     ("pomp", "POMP directives"),
@@ -47,12 +46,14 @@ const WITHOUT_EFFECT: [&str; 18] = [
     "score-p-filter",
 ];
 
-const OTHERS: [&str; 5] = ["user", "static", "dynamic", "mpp", "thread"];
+const OTHERS: [&str; 6] = ["compiler", "user", "static", "dynamic", "mpp", "thread"];
 
 #[derive(Default)]
 pub struct Options {
     /// Whether the macros of the user API are switched on.
     pub user: bool,
+    /// Whether every function gets hooks, if an option has said.
+    pub functions: Option<bool>,
     pub link_statically: bool,
     /// For each missing feature that came up, whether it is wanted.
     wanted: BTreeMap<&'static str, bool>,
@@ -69,9 +70,7 @@ impl Options {
 
     /// The defaults under Score-P's names, which are Score-P's.
     pub fn of_scorep() -> Self {
-        let mut options = Self::default();
-        options.assume("compiler");
-        options
+        Self::default()
     }
 
     /// Takes one option. `own` are the caller's other options, for a spelling hint.
@@ -84,6 +83,7 @@ impl Options {
         };
         match (positive, value.split(':').next().unwrap_or_default()) {
             ("user", _) => self.user = on,
+            ("compiler", _) => self.functions = Some(on),
             ("static", _) => self.link_statically = on,
             ("dynamic", _) => self.link_statically = !on,
             ("mpp", paradigm @ ("none" | "mpi" | "shmem")) => {
@@ -120,13 +120,7 @@ impl Options {
             .unzip();
         (!things.is_empty()).then(|| {
             format!(
-                "partitur: only MPI calls and marked regions are recorded{}. Not supported: {}. \
-                 To drop this note: {}",
-                if self.user {
-                    ""
-                } else {
-                    ", the regions only with --user"
-                },
+                "partitur: not supported, and so not recorded: {}. To drop this note: {}",
                 things.join(", "),
                 options.join(" ")
             )
@@ -176,6 +170,7 @@ pub fn help() -> String {
     format!(
         "  --user, --nouser     Switch the macros of SCOREP_User.h on or off. The default\n\
          \x20                      is on for `partitur cc`, and off under Score-P's names\n\
+         \x20 --nocompiler         Leave out the hooks that measure every function\n\
          \x20 --static, --dynamic  Link the static library, or the shared one (the default)\n\n\
          Not supported; a note at link time says so, unless --noNAME is given:\n{}\n\n\
          Accepted, with no effect:\n{}",

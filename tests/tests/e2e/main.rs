@@ -3,6 +3,7 @@
 mod build_tools;
 mod check;
 mod counters;
+mod functions;
 mod judges;
 mod mpi;
 mod recording;

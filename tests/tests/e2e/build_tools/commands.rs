@@ -40,7 +40,7 @@ fn each_step_gets_only_the_flags_that_it_uses() {
         ("ccache gcc --version", ""),
         ("gcc a.c -o", ""),
     ] {
-        assert_eq!(added("--user", line).0, expected, "{line}");
+        assert_eq!(added("--user --nocompiler", line).0, expected, "{line}");
     }
 }
 
@@ -60,14 +60,13 @@ fn options_that_ask_for_nothing_missing_are_silent() {
 
 #[test]
 fn everything_missing_shares_one_line_at_link_time() {
-    let options =
-        "--user --io=runtime:posix --opencl:runtime --libwrap=linktime:fftw --cuda --cuda";
+    let options = "--user --nocompiler --io=runtime:posix --opencl:runtime --libwrap=linktime:fftw --cuda --cuda";
     assert_eq!(added(options, "mpicc -fopenmp -c a.c").1, "");
-    let silencers = "--nocompiler --noopenmp --noio --nocuda --noopencl --nolibwrap";
+    let silencers = "--noopenmp --noio --nocuda --noopencl --nolibwrap";
     assert_eq!(
         added(options, "mpicc -fopenmp a.o").1,
         format!(
-            "partitur: only MPI calls and marked regions are recorded. Not supported: unmarked functions, \
+            "partitur: not supported, and so not recorded: \
              OpenMP constructs, I/O calls, CUDA, OpenCL, wrapped libraries. \
              To drop this note: {silencers}\n"
         )

@@ -6,14 +6,14 @@ use partitur_tests::tree;
 
 use super::{assert_measures, project, shell};
 
-const NOTE: &str = "marked regions are recorded";
+const NOTE: &str = "not recorded";
 
 #[test]
 fn a_shared_library_and_its_program_build_in_silence() {
     for (cc, cxx) in [("gcc", "g++"), ("clang", "clang++")] {
         let scratch = project();
         let script = format!(
-            "partitur cc {cxx} -Werror -fPIC -c solver.cpp
+            "partitur cc --nocompiler {cxx} -Werror -fPIC -c solver.cpp
              partitur cc {cxx} -Werror -shared -Wl,-z,defs solver.o -o libsolver.so
              echo '-Werror -S app.c' > arguments
              scorep --user --nocompiler {cc} @arguments
@@ -42,19 +42,19 @@ fn static_programs_are_measured() {
     let scratch = project();
     shell(
         &scratch,
-        "partitur cc gcc -static-pie app.c solver.cpp -lstdc++ -o app",
+        "partitur cc --nocompiler gcc -static-pie app.c solver.cpp -lstdc++ -o app",
     );
     assert_measures(&scratch, "app");
 }
 
 #[test]
-fn without_user_the_program_is_plain_and_the_note_says_why() {
+fn without_user_and_compiler_the_program_is_plain() {
     let scratch = project();
     let built = shell(
         &scratch,
-        "scorep gcc app.c solver.cpp -lstdc++ -o app; ./app",
+        "scorep --nocompiler gcc app.c solver.cpp -lstdc++ -o app; ./app",
     );
-    assert!(built.stderr.contains("only with --user"), "{built}");
+    assert_eq!(built.stderr, "");
     assert!(scratch.unnamed_experiments().is_empty());
 }
 
@@ -64,7 +64,7 @@ fn cmake_with_wrappers_gives_one_note_for_each_target() {
     let built = shell(
         &scratch,
         "SCOREP_WRAPPER=off cmake -B out -DCMAKE_C_COMPILER=scorep-gcc -DCMAKE_CXX_COMPILER=scorep-g++
-         make -C out SCOREP_WRAPPER_INSTRUMENTER_FLAGS='--user --thread=omp --nopomp'",
+         make -C out SCOREP_WRAPPER_INSTRUMENTER_FLAGS='--user --nocompiler --cuda'",
     );
     assert_eq!(built.stderr.lines().count(), 2, "{built}");
     assert_eq!(built.stderr.matches(NOTE).count(), 2, "{built}");
@@ -77,7 +77,7 @@ fn cmake_with_launchers() {
     shell(
         &scratch,
         "for step in C_COMPILER C_LINKER CXX_COMPILER CXX_LINKER; do
-           export CMAKE_${step}_LAUNCHER='scorep;--user'
+           export CMAKE_${step}_LAUNCHER='scorep;--user;--nocompiler'
          done
          cmake -B out
          cmake --build out",
@@ -127,7 +127,7 @@ fn a_moved_tree_serves_find_package_and_the_commands() {
            cmake --build out
            cmake --install out --prefix installed
            "new place/bin/scorep-wrapper" --create gcc-12
-           "new place/bin/scorep" --user gcc app.c solver.cpp -lstdc++ -o app
+           "new place/bin/scorep" --user --nocompiler gcc app.c solver.cpp -lstdc++ -o app
            ldd app out/app installed/bin/installed_app installed/bin/static_app"#,
     );
     assert_eq!(used.stdout.matches("new place/lib/").count(), 3, "{used}");

@@ -63,7 +63,8 @@ fn release_directory() -> PathBuf {
     env::current_exe().unwrap().with_file_name("")
 }
 
-fn succeed(command: &mut Command) -> String {
+/// Runs a command that must succeed, and gives its standard error.
+pub fn succeed(command: &mut Command) -> String {
     let output = command.output();
     let output = output.unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let stderr = String::from_utf8_lossy(&output.stderr);

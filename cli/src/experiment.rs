@@ -1,15 +1,20 @@
 //! The `EXPERIMENT` argument: from a path, or none, to the files that it stands for.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail};
 use partitur_analysis::replay::Replayed;
+use partitur_collect::{has_ended, recover, snapshot};
 use partitur_cube::Reader;
 use partitur_otf2::Archive;
+use tempfile::TempDir;
 
 use crate::open_trace::OpenTrace;
+use crate::terminal::safe;
 
 const PROFILE: &str = "profile.cubex";
 const TRACE: &str = "traces.otf2";
@@ -26,9 +31,21 @@ pub struct ExperimentArg {
 
 impl ExperimentArg {
     /// The experiment that was named, or else the newest in the current directory.
+    ///
+    /// That of a dead job is recovered first, and that of a live one is read from a copy.
     pub fn find(&self) -> Result<Experiment> {
+        self.find_as_it_is()?.made_readable(true)
+    }
+
+    /// Like [`find`](Self::find), but spares a live job's trace the copy if there is a profile.
+    pub fn find_profile(&self) -> Result<Experiment> {
+        self.find_as_it_is()?.made_readable(false)
+    }
+
+    /// Like [`find`](Self::find), but leaves the spools alone.
+    pub fn find_as_it_is(&self) -> Result<Experiment> {
         match &self.path {
-            Some(path) => Experiment::at(path),
+            Some(path) => Experiment::as_it_is(path),
             None => Experiment::newest_in(Path::new(".")),
         }
     }
@@ -62,13 +79,66 @@ pub struct Experiment {
     pub profile: Option<PathBuf>,
     /// Its trace.
     pub trace: Option<Trace>,
-    /// Whether it holds a spool: the job is still running, or died.
+    /// Whether it holds a spool that is newer than its profile and its trace.
     pub unfinished: bool,
+    /// Holds the profile and the trace of an experiment that cannot be finished in place, so
+    /// keep the experiment for as long as they are read.
+    _snapshot: Option<Arc<TempDir>>,
 }
 
 impl Experiment {
     /// The experiment in the directory `path`, or the single profile or trace at `path`.
     pub fn at(path: &Path) -> Result<Self> {
+        Self::as_it_is(path)?.made_readable(true)
+    }
+
+    fn made_readable(self, with_trace: bool) -> Result<Self> {
+        if !self.unfinished {
+            return Ok(self);
+        }
+        let path = &self.path;
+        let say = |text: String| _ = writeln!(io::stderr(), "partitur: {}", safe(&text));
+        if has_ended(path).unwrap_or(false)
+            && let Ok(recovery) = recover(path, false)
+        {
+            if recovery.processes > 0 {
+                say(format!(
+                    "{} was unfinished, and is recovered now",
+                    path.display()
+                ));
+            }
+            return Ok(Self {
+                unfinished: false,
+                ..Self::in_directory(path)?
+            });
+        }
+        let copy =
+            TempDir::with_prefix("partitur-").context("cannot make a temporary directory")?;
+        match snapshot(path, copy.path(), with_trace) {
+            Ok(()) => {
+                say(format!(
+                    "{} is unfinished, and is read as it is now",
+                    path.display()
+                ));
+                let found = Self::in_directory(copy.path())?;
+                Ok(Self {
+                    path: self.path,
+                    _snapshot: Some(Arc::new(copy)),
+                    ..found
+                })
+            }
+            // Its job may have finished it meanwhile.
+            Err(error) => {
+                let now = Self::in_directory(path)?;
+                if now.profile.is_none() && now.trace.is_none() {
+                    return Err(error).context(now.unfinished_error());
+                }
+                Ok(now)
+            }
+        }
+    }
+
+    fn as_it_is(path: &Path) -> Result<Self> {
         let metadata =
             fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
         if metadata.is_dir() {
@@ -88,11 +158,12 @@ impl Experiment {
             profile,
             trace,
             unfinished: false,
+            _snapshot: None,
         })
     }
 
     /// The experiment written last among `directory` and the directories in it.
-    pub fn newest_in(directory: &Path) -> Result<Self> {
+    fn newest_in(directory: &Path) -> Result<Self> {
         let newest = entries(directory)?
             .into_iter()
             .chain([directory.to_owned()])
@@ -166,6 +237,7 @@ impl Experiment {
             profile,
             trace,
             unfinished,
+            _snapshot: None,
         })
     }
 }

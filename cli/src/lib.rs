@@ -20,6 +20,7 @@ mod recover;
 mod report;
 mod run;
 mod settings;
+mod top;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -39,6 +40,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Report(report::Args),
+    Top(top::Args),
     Recover(recover::Args),
     Print(print::Args),
     Export(export::Args),
@@ -52,6 +54,7 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(args) => run::run(args),
+            Self::Top(args) => top::run(args),
             Self::Recover(args) => recover::run(args),
             Self::Report(args) => report::run(args),
             Self::Print(args) => print::run(args),

@@ -108,16 +108,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
     DIRECTORY_VARIABLES
         .iter()
         .for_each(|name| _ = command.env_remove(name));
-    let status = match command
+    let (pid, status) = match command
         .env(INHERITED_EXPERIMENT, &experiment.directory)
         .spawn()
     {
-        Ok(child) => supervise(child)?,
+        Ok(child) => {
+            let pid = child.id();
+            (pid, supervise(child)?)
+        }
         Err(error) => {
             experiment.discard();
             return Ok(not_started(program, &error));
         }
     };
+    if let Some(signal) = status.signal() {
+        // Without the cause the experiment is still worth having.
+        let _ = partitur_collect::note_signal(&experiment.folder, pid, signal);
+    }
     if let Err(error) = experiment.finish() {
         say(&format!(
             "the experiment in {} cannot be written: {error}",

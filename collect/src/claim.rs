@@ -1,9 +1,9 @@
 //! Finds a starting process its experiment directory, without harming what is there.
 
 use crate::lock::Lock;
-use crate::spools::{self, State};
+use crate::spools;
 use crate::{PROFILE, SETTINGS_FILE, TRACE};
-use partitur_spool::SPOOL_FOLDER;
+use partitur_spool::{ProcessName, SPOOL_FOLDER};
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -171,12 +171,19 @@ impl Claim {
             .map(|entry| Ok(entry?.file_name()))
             .collect::<io::Result<_>>()?;
         let has = |name: &str| names.iter().any(|found| found == name);
-        if has(SPOOL_FOLDER)
-            && spools::survey(&folder)?
-                .iter()
-                .any(|(_, state)| *state != State::Over)
-        {
-            return Err(ErrorKind::ResourceBusy.into());
+        if has(SPOOL_FOLDER) {
+            let (all, own) = (spools::survey(&folder)?, ProcessName::current(u64::MAX)?);
+            // A program that replaces a measured one goes on with its experiment.
+            if all.iter().any(|(name, _)| name.became(&own)) {
+                fs::File::create(folder.join(GUESTS))?;
+                return Ok(Self {
+                    is_as_named: true,
+                    ..Self::of(directory, lock)
+                });
+            }
+            if all.iter().any(|(_, state)| !state.is_past()) {
+                return Err(ErrorKind::ResourceBusy.into());
+            }
         }
 
         let was_experiment = has(SETTINGS_FILE) || has(SPOOL_FOLDER);

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 /// Far above any real job, so that a damaged rank count cannot make us invent billions of ranks.
-const MAX_RANKS: u32 = 1 << 22;
+pub(crate) const MAX_RANKS: u32 = 1 << 22;
 
 /// The measurement of the calling process, which has stopped recording.
 pub struct Recording<'a> {
@@ -80,6 +80,10 @@ pub fn end_process(directory: &Path, own: &Recording, root: bool) -> io::Result<
     let collected = lock.and_then(|_lock| {
         let mut all = spools::survey(&folder)?;
         all.retain(|(name, _)| name != own.process);
+        // The earlier programs of this process are over, even if it has no image yet.
+        all.iter_mut()
+            .filter(|(name, _)| name.became(own.process))
+            .for_each(|(_, state)| *state = State::Over);
         let is_last = all.iter().all(|(_, state)| *state == State::Over);
         if !is_last {
             own.save(&image)?;
@@ -88,6 +92,9 @@ pub fn end_process(directory: &Path, own: &Recording, root: bool) -> io::Result<
             return Ok(Vec::new());
         }
         all.push((own.process.clone(), State::Over));
+        for (name, _) in all.iter().filter(|(_, state)| *state == State::Over) {
+            let _ = fs::remove_file(name.reserve(&folder));
+        }
         let outcome = collect(directory, all, Some((own.process, &image)))?;
         if outcome.is_whole && is_last {
             retire_spools(directory).map(|()| remove_spent(directory))
@@ -134,6 +141,9 @@ pub fn recover(directory: &Path, job_is_dead: bool) -> io::Result<Recovery> {
             }
             _ => *state = State::Over,
         }
+    }
+    for (name, _) in &all {
+        unless_absent(fs::remove_file(name.reserve(&folder)))?;
     }
     let outcome = collect(directory, all, None)?;
     if outcome.is_whole {
@@ -217,7 +227,7 @@ fn by_rank(mut outlines: Vec<Outline>) -> (BTreeMap<u32, Outline>, u32) {
 }
 
 /// Writes the profile and the trace of the processes that are over. `own` stands in for its file.
-fn collect(
+pub(crate) fn collect(
     directory: &Path,
     all: Vec<(ProcessName, State)>,
     own: Option<(&ProcessName, &[u8])>,

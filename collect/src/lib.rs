@@ -14,6 +14,7 @@ mod claim;
 mod clock;
 mod experiment;
 mod job;
+mod live;
 mod local;
 mod lock;
 mod merge;
@@ -27,8 +28,10 @@ pub use experiment::{Recording, Recovery, end_process, recover};
 pub use job::{
     Communicator, barrier, broadcast, end_job, simulate_job, tree_children, tree_parent,
 };
+pub use live::{ProcessView, ThreadView, has_ended, snapshot, watch};
 pub use naming::{Found, Names};
-pub use output::metric_type;
+pub use output::{metric_type, ranges};
+pub use spools::note_signal;
 
 const CREATOR: &str = concat!("partitur ", env!("CARGO_PKG_VERSION"));
 const PROFILE: &str = "profile.cubex";

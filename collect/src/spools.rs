@@ -1,7 +1,7 @@
 //! The spools in an experiment, and whether their processes still write them.
 
 use partitur_spool::layout::flags;
-use partitur_spool::{Image, Liveness, ProcessName};
+use partitur_spool::{Fate, Image, Liveness, ProcessName};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,6 +14,15 @@ pub(crate) enum State {
     Running,
     /// It belongs to another host, and counts as dead if its image stays as it is for this long.
     RunningUnlessQuietFor(Duration),
+    /// It belongs to another host, and has been quiet for so long. It may only be suspended.
+    Quiet,
+}
+
+impl State {
+    /// Whether it counts as dead.
+    pub fn is_past(self) -> bool {
+        matches!(self, Self::Over | Self::Quiet)
+    }
 }
 
 /// Every process that has an image in `folder`.
@@ -36,23 +45,52 @@ pub(crate) fn survey(folder: &Path) -> io::Result<Vec<(ProcessName, State)>> {
         .collect()
 }
 
+/// The flags, the interval and the fate of an image.
+pub(crate) fn status(image: &File) -> io::Result<(u64, u64, Fate)> {
+    let mut head = Vec::new();
+    image.take(Image::HEAD_SIZE as u64).read_to_end(&mut head)?;
+    Ok(Image::status(&head))
+}
+
+/// The time since an image was last written.
+pub(crate) fn age(image: &File) -> io::Result<Duration> {
+    Ok(image.metadata()?.modified()?.elapsed().unwrap_or_default())
+}
+
 fn state(process: &ProcessName, folder: &Path) -> io::Result<State> {
-    let (file, mut head) = (File::open(process.image(folder))?, Vec::new());
-    (&file)
-        .take(Image::HEAD_SIZE as u64)
-        .read_to_end(&mut head)?;
-    let [bits, interval] = Image::flags_and_interval(&head);
+    let file = File::open(process.image(folder))?;
+    let (bits, interval, fate) = status(&file)?;
     Ok(match process.liveness() {
         _ if bits & flags::ENDED != 0 => State::Over,
         Liveness::Gone => State::Over,
         Liveness::Running => State::Running,
+        Liveness::Unknown if fate != Fate::Unknown => State::Over,
         Liveness::Unknown => {
             // A live process rewrites its image every interval; the rest allows for skewed clocks.
             let silence = Duration::from_secs(interval.saturating_mul(2).saturating_add(60));
-            let age = file.metadata()?.modified()?.elapsed().unwrap_or_default();
             silence
-                .checked_sub(age)
-                .map_or(State::Over, State::RunningUnlessQuietFor)
+                .checked_sub(age(&file)?)
+                .map_or(State::Quiet, State::RunningUnlessQuietFor)
         }
     })
+}
+
+/// Notes in the image of the process `pid` of this host, if it has one, that `signal` has just
+/// ended it.
+pub fn note_signal(folder: &Path, pid: u32, signal: i32) -> io::Result<()> {
+    let all = ProcessName::all_in(folder)?;
+    let is_it = |name: &&ProcessName| name.pid == pid && name.liveness() == Liveness::Gone;
+    let Some(name) = all.iter().rfind(is_it) else {
+        return Ok(());
+    };
+    let file = File::options()
+        .read(true)
+        .write(true)
+        .open(name.image(folder))?;
+    match status(&file)? {
+        (bits, _, Fate::Unknown) if bits & flags::ENDED == 0 => {
+            Fate::Signal(signal).write_to(&file, bits & flags::MAPPED != 0)
+        }
+        _ => Ok(()),
+    }
 }

@@ -99,6 +99,15 @@ fn split(fill: u64) -> (u64, u64) {
 }
 
 impl Channel {
+    /// For the owner: whether no buffer waits to be written, after waiting `at_most` for that.
+    pub fn is_drained(&self, at_most: Duration) -> bool {
+        let away = self.queue.away();
+        if away != 0 && !at_most.is_zero() {
+            self.queue.wait(away, at_most);
+        }
+        self.queue.away() == 0
+    }
+
     pub fn drain(&self, _: &mut Drainer, mut write: impl FnMut(Block)) {
         self.queue.drain(|slot| {
             let (Some(parcel), Some(location)) = (self.parcels[slot].get(), self.location.get())
@@ -136,6 +145,10 @@ pub(crate) struct Buffers {
     end: Cell<u64>,
     slot: Cell<usize>,
     sequence: Cell<u32>,
+    /// The node that was innermost when `filling` began, unless it is the first buffer.
+    starts_in: Cell<Option<&'static Node>>,
+    /// Where the next buffer starts, while the thread waits for one.
+    pub awaited: Cell<Option<Position>>,
 }
 
 impl Buffers {
@@ -147,6 +160,8 @@ impl Buffers {
             end: Cell::new(0),
             slot: Cell::new(0),
             sequence: Cell::new(0),
+            starts_in: Cell::new(None),
+            awaited: Cell::new(None),
         }
     }
 
@@ -206,6 +221,19 @@ impl Buffers {
             .is_some_and(|buffer| split(buffer.fill.load(Relaxed)).0 + MARGIN > self.end.get())
     }
 
+    pub fn starts_in(&self) -> Option<&'static Node> {
+        self.starts_in.get()
+    }
+
+    /// Shows the records of the current buffer to `look`, which must append none.
+    pub fn read(&self, look: impl FnOnce(&[u8])) {
+        if let Some(buffer) = self.filling.get() {
+            let len = split(buffer.fill.load(Relaxed)).0.min(self.end.get());
+            // SAFETY: as in `append`.
+            look(unsafe { slice::from_raw_parts(self.records.get(), len as usize) });
+        }
+    }
+
     /// Where the next event goes in the file.
     pub fn position(&self) -> Option<Position> {
         let buffer = self.filling.get()?;
@@ -228,6 +256,7 @@ impl Buffers {
     pub fn bind(&self, location: &'static Location) {
         self.channel.location.set(Some(location));
         self.sequence.set(0);
+        self.starts_in.set(None);
     }
 
     /// Queues the current buffer, and returns where the next one starts.
@@ -238,6 +267,7 @@ impl Buffers {
             .sealed_time
             .store(self.channel.location.get()?.last.load(Relaxed), Relaxed);
         buffer.sealed_at.set(Some(innermost));
+        self.starts_in.set(Some(innermost));
         self.channel.queue.push(self.slot.get());
         self.sequence.set(self.sequence.get().wrapping_add(1));
         Some(if end.room(CHUNK_SIZE) < 2 * MARGIN {

@@ -1,6 +1,7 @@
 //! Events of signal handlers that interrupted their own thread's recorder.
 
 use crate::event::{Action, Event};
+use partitur_spool::memory::{self, Zeroable};
 use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -18,14 +19,14 @@ pub(crate) struct Deferred {
     events: [Cell<(Event, u64)>; CAPACITY],
 }
 
+#[allow(unsafe_code)]
+// SAFETY: it consists of numbers, and zero is an `Action`.
+unsafe impl Zeroable for Deferred {}
+
 impl Deferred {
-    pub fn new() -> Self {
-        Self {
-            len: 0.into(),
-            open: 0.into(),
-            open_dropped: 0.into(),
-            events: std::array::from_fn(|_| Cell::default()),
-        }
+    /// Made in place: it would not fit on the smallest stack that a thread can have.
+    pub fn new() -> Option<&'static Self> {
+        memory::zeroed(1)?.first()
     }
 
     /// Queues an event, unless there is no room. A region is kept or dropped with its end.
@@ -59,6 +60,22 @@ impl Deferred {
             .is_some()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len.load(SeqCst) == 0
+    }
+
+    /// Whether the next event is the last that is sure to find room.
+    pub fn is_about_to_overflow(&self) -> bool {
+        let taken = self.len.load(Relaxed) + self.open.load(Relaxed);
+        taken + 4 > CAPACITY && taken + 2 <= CAPACITY
+    }
+
+    /// The ends of the queued regions will not come this way.
+    pub fn forget_nesting(&self) {
+        self.open.store(0, Relaxed);
+        self.open_dropped.store(0, Relaxed);
+    }
+
     /// Gives `apply` every queued event, also those that arrive meanwhile.
     pub fn drain(&self, mut apply: impl FnMut(Event, u64)) {
         let mut done = 0;
@@ -77,7 +94,7 @@ mod tests {
 
     #[test]
     fn overflow_drops_whole_regions() {
-        let queue = Deferred::new();
+        let queue = Deferred::new().unwrap();
         let push = |action| queue.push(Event::new(action, 3, 0), 0);
         let kept = (0..1000).filter(|_| push(Action::Enter)).count();
         assert_eq!((0..1000).filter(|_| push(Action::Leave)).count(), kept);

@@ -70,6 +70,11 @@ impl Doorbell {
         self.0.wake_all();
     }
 
+    #[cfg_attr(test, allow(dead_code))]
+    pub fn await_first_ring(&self, at_most: Duration) {
+        self.0.wait(0, at_most);
+    }
+
     /// Runs `work`, and then sleeps for as long as it says, unless the bell has rung since `work`
     /// began. Returns false when `work` asks for no further round.
     pub fn serve(&self, work: impl FnOnce() -> Option<Duration>) -> bool {

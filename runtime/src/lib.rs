@@ -23,6 +23,7 @@ mod clock;
 mod code;
 mod counters;
 mod deferred;
+mod disk;
 mod dispatch;
 mod event;
 mod functions;
@@ -33,6 +34,8 @@ mod handover;
 mod hooks;
 #[allow(unsafe_code)]
 mod instances;
+#[allow(unsafe_code)]
+mod interruption;
 mod job;
 mod lifecycle;
 mod message;
@@ -50,7 +53,10 @@ mod process;
 mod recorder;
 mod records;
 mod registry;
+mod rescue;
 mod session;
+#[allow(unsafe_code)]
+mod signals;
 #[allow(unsafe_code)]
 mod threads;
 #[allow(unsafe_code)]
@@ -73,6 +79,8 @@ pub use partitur_spool::ValueType;
 pub use private_heap::Allocator;
 #[doc(hidden)]
 pub use recorder::hook_layout;
+pub use rescue::{abort_job, exit_at_once, replace_process};
+pub use signals::{Disposition, hide_signal_handlers};
 
 /// The primitives that `handover` is written against, so that its tests can replace them.
 mod sync {

@@ -6,8 +6,8 @@ use crate::message::say;
 use crate::place::Place;
 use crate::process::{Birth, Process};
 use crate::recorder::{Call, Recorder};
-use crate::session::Config;
-use crate::{clock, gate, hooks, os, tls};
+use crate::session::{Config, Session};
+use crate::{clock, gate, hooks, interruption, os, rescue, tls};
 use nix::time::ClockId;
 use once_cell::race::OnceRef;
 use partitur_collect::Claim;
@@ -38,6 +38,10 @@ static FINISHED: Link<Process> = Link::empty();
 /// Set if the settings ask for a measurement, even if it could not start.
 static CONFIG: OnceRef<Config> = OnceRef::new();
 static COLLECTED: AtomicBool = AtomicBool::new(false);
+/// The results are written, or that has failed for good.
+static DONE: AtomicBool = AtomicBool::new(false);
+/// Calls that came from a signal handler in which the measurement could not start.
+static TOO_EARLY: AtomicU32 = AtomicU32::new(0);
 static BIRTH: Published<3> = Published::zeros();
 /// The process id of the thread that is starting or ending the measurement, or 0.
 static CHANGING: AtomicU32 = AtomicU32::new(0);
@@ -47,7 +51,7 @@ pub(crate) enum Role {
     Here(&'static Process),
     Elsewhere(&'static Table),
     Off,
-    /// The call comes from our own work.
+    /// The call comes from our own work, or at a moment when we can do none.
     Internal,
 }
 
@@ -75,10 +79,35 @@ fn known_role() -> Option<Role> {
 /// Starts the measurement if need be.
 #[inline(always)]
 pub(crate) fn role() -> Role {
-    known_role().unwrap_or_else(|| {
-        start();
-        known_role().unwrap_or(Role::Off)
-    })
+    known_role().unwrap_or_else(first_role)
+}
+
+#[cold]
+fn first_role() -> Role {
+    if interruption::forbids_malloc() {
+        TOO_EARLY.fetch_add(1, Relaxed);
+        return Role::Internal;
+    }
+    start();
+    if let (Some(process), early @ 1..) = (running(), TOO_EARLY.swap(0, Relaxed)) {
+        let text = format_args!(
+            "the measurement could not start inside a signal handler, so the first events are missing"
+        );
+        process.session.lose(Loss::SignalQueue, early.into(), text);
+    }
+    known_role().unwrap_or(Role::Off)
+}
+
+/// The measurement of this very process, while its data is in no experiment yet.
+pub(crate) fn uncollected() -> Option<&'static Session> {
+    let process = running()
+        .or(FINISHED.get())
+        .filter(|_| !DONE.load(Relaxed))?;
+    process.is_this_process().then_some(process.session)
+}
+
+pub(crate) fn is_collecting() -> bool {
+    COLLECTED.load(Relaxed)
 }
 
 /// Runs a step of the life cycle alone, unseen by the program, and without unwinding into it.
@@ -255,6 +284,9 @@ pub(crate) fn attach(process: &'static Process) -> Option<&'static Recorder> {
 /// The calling thread ends.
 pub(crate) fn detach() {
     if let (Some(process), Some(recorder)) = (running(), tls::recorder()) {
+        if recorder.pass.load(Relaxed) == gate::BUSY {
+            recorder.repair_if_stranded();
+        }
         os::shielded(|| {
             tls::mark_internal();
             let _ = catch_unwind(AssertUnwindSafe(|| process.threads.give_back(recorder)));
@@ -292,6 +324,7 @@ pub(crate) fn join_job(rank: u32, size: u32, connect: impl FnOnce() -> Job) {
                 .abandon(&process.session.process)
         });
         COLLECTED.store(true, Relaxed);
+        DONE.store(true, Relaxed);
     }
 }
 
@@ -307,7 +340,8 @@ pub(crate) fn leave_job() -> bool {
 
 /// Ends the recording, and returns the process that made it.
 fn stop(exit_status: Option<i32>) -> Option<&'static Process> {
-    if running().is_some_and(Process::is_this_process) {
+    if let Some(process) = running().filter(|process| process.is_this_process()) {
+        process.expect_stop();
         detach();
         exclusively(|| {
             let Some(process) = running() else { return };
@@ -327,8 +361,16 @@ pub(crate) fn finish(exit_status: Option<i32>) {
     if tls::is_internal() {
         return;
     }
-    let process = stop(exit_status);
+    rescue::await_death();
     let standing = job::standing();
+    // A child of `vfork` shares this memory and its locks, and has nothing of its own to collect.
+    if uncollected().is_none() && standing != job::Standing::Left {
+        return;
+    }
+    if interruption::may_forbid_malloc() {
+        return rescue::instead_of_collecting(exit_status);
+    }
+    let process = stop(exit_status);
     if standing == job::Standing::Joined && exit_status.is_none() {
         return;
     }
@@ -337,7 +379,6 @@ pub(crate) fn finish(exit_status: Option<i32>) {
         tls::internally(job::await_all);
     }
     exclusively(|| {
-        // A child of `vfork` shares this memory, and has nothing of its own to collect.
         let is_due = (process.is_some() || standing == job::Standing::Left)
             && !COLLECTED.swap(true, Relaxed);
         match (is_due, standing, process) {
@@ -346,6 +387,7 @@ pub(crate) fn finish(exit_status: Option<i32>) {
             (true, job::Standing::Outside, Some(process)) => process.collect(),
             _ => {}
         };
+        DONE.fetch_or(is_due, Relaxed);
     });
     tls::internally(job::finalize);
 }

@@ -36,6 +36,14 @@ impl<'a> Object<'a> {
         })
     }
 
+    /// From its first loaded byte to its last.
+    pub fn extent(&self) -> Range<usize> {
+        let ranges = self.segments(libc::PT_LOAD).map(|(range, _)| range);
+        ranges
+            .reduce(|all, next| all.start..next.end)
+            .unwrap_or_default()
+    }
+
     pub fn contains(&self, address: usize) -> bool {
         self.segments(libc::PT_LOAD)
             .any(|(range, _)| range.contains(&address))

@@ -4,6 +4,7 @@ use nix::errno::Errno;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
@@ -70,9 +71,11 @@ impl Drop for Shield {
             // SAFETY: the set and the time are valid, and no details are asked for.
             unsafe { libc::sigtimedwait(SigSet::from(signal).as_ref(), ptr::null_mut(), &at_once) };
         }
-        let _ = self.mask.map(|mask| mask.thread_set_mask());
+
         // SAFETY: the state is the one that `raise` was given, and the old one may be ignored.
         unsafe { pthread_setcancelstate(self.cancel_state, ptr::null_mut()) };
+        // Last, because a handler that runs now may never return.
+        let _ = self.mask.map(|mask| mask.thread_set_mask());
         Errno::set_raw(self.errno);
     }
 }
@@ -122,6 +125,69 @@ pub(crate) fn spawn<T: Sync>(
         ) == 0
             && libc::pthread_detach(thread.assume_init()) == 0
     })
+}
+
+/// Runs `work` on a thread that has descriptors of its own and none of the program's, so neither
+/// can close, reuse or use up the other's. Signals must be blocked. Without a thread to be had,
+/// the caller does the work; before Linux 5.9 the descriptors stay shared.
+pub(crate) fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> std::thread::Result<T> {
+    extern "C" fn run(job: *mut c_void) -> *mut c_void {
+        crate::tls::mark_internal();
+        // SAFETY: only this thread's copy of the table is emptied, and nothing here uses it yet. The
+        // job is the one below, whose owner waits for this thread.
+        unsafe {
+            libc::syscall(
+                libc::SYS_close_range,
+                0,
+                u32::MAX,
+                libc::CLOSE_RANGE_UNSHARE,
+            );
+            (*job.cast::<&mut dyn FnMut()>())();
+        }
+        ptr::null_mut()
+    }
+    let (mut work, mut result) = (Some(work), None);
+    let mut job: &mut dyn FnMut() =
+        &mut || result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
+    let mut thread = MaybeUninit::uninit();
+    // SAFETY: the job outlives the thread, whose id is read only after it was written.
+    unsafe {
+        if libc::pthread_create(thread.as_mut_ptr(), ptr::null(), run, (&raw mut job).cast()) == 0 {
+            libc::pthread_join(thread.assume_init(), ptr::null_mut());
+        } else {
+            job();
+        }
+    }
+    result.unwrap_or_else(|| Err(Box::new(())))
+}
+
+/// Runs `work`, which opens a few files and prints nothing, even if the program has used up its
+/// descriptors.
+pub(crate) fn with_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let spare = [(); 4]
+        .map(|()| nix::sys::eventfd::EventFd::from_flags(nix::sys::eventfd::EfdFlags::EFD_CLOEXEC));
+    let are_scarce = spare
+        .into_iter()
+        .any(|found| matches!(found, Err(Errno::EMFILE)));
+    if are_scarce {
+        apart(work).unwrap_or_else(|panic| resume_unwind(panic))
+    } else {
+        work()
+    }
+}
+
+/// Tries again and again, for at most `patience`.
+pub(crate) fn patiently<T>(
+    patience: Duration,
+    mut attempt: impl FnMut() -> Option<T>,
+) -> Option<T> {
+    let start = std::time::Instant::now();
+    loop {
+        match attempt() {
+            None if start.elapsed() < patience => std::thread::sleep(Duration::from_millis(1)),
+            result => return result,
+        }
+    }
 }
 
 /// A word that threads can sleep on.

@@ -104,6 +104,14 @@ impl Place {
         Ok(&self.folder)
     }
 
+    /// Runs `write`, and once more if the folder had to be made first: someone may have removed it.
+    pub fn in_folder<T>(&self, write: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        write().or_else(|error| match error.kind() {
+            io::ErrorKind::NotFound => fs::create_dir_all(&self.folder).and_then(|()| write()),
+            _ => Err(error),
+        })
+    }
+
     pub fn describe(&self, settings: &Settings) -> io::Result<()> {
         fs::write(self.directory().join(SETTINGS_FILE), settings.to_cfg())
     }

@@ -169,6 +169,7 @@ impl Process {
             None => define_artificial(session, &executable),
         }
 
+        crate::signals::arm(session.spool.is_mapped());
         counters::start(session);
         let writer = &*Box::leak(Box::new(Writer::new(session)));
         let threads = Threads::new(session, writer, |main| {
@@ -213,6 +214,11 @@ impl Process {
         if is_inherited { [0; 16] } else { name }
     }
 
+    /// [`Process::stop`] is about to follow.
+    pub fn expect_stop(&self) {
+        self.writer.expect_close();
+    }
+
     /// Stops all threads from recording, and writes their full buffers.
     pub fn stop(&self) {
         self.session.stopped.store(true, SeqCst);
@@ -234,17 +240,19 @@ impl Process {
     /// Turns the spool of a stopped process that is in no job into the experiment.
     pub fn collect(&self) {
         let place = self.session.place.get();
-        let described = place.made_folder().and_then(|_| {
-            if place.standing == Standing::Staged {
-                place.describe(&self.session.config.settings)
-            } else {
-                Ok(())
+        let (settings, recording) = (&self.session.config.settings, self.recording());
+        self.report(os::with_descriptors(|| {
+            // A staged process has not written it yet, and anyone's may have been removed.
+            if !place
+                .directory()
+                .join(partitur_collect::SETTINGS_FILE)
+                .exists()
+            {
+                place.in_folder(|| place.describe(settings))?;
             }
-        });
-        self.report(described.and_then(|()| {
             partitur_collect::end_process(
                 place.directory(),
-                &self.recording(),
+                &recording,
                 place.standing != Standing::Guest,
             )
         }));

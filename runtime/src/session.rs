@@ -11,9 +11,9 @@ use partitur_config::{Filter, Selection, Settings};
 use partitur_otf2::{Paradigm, RegionFlag};
 use partitur_spool::layout::{artificial, flags};
 use partitur_spool::{Definition, Entry, Kind, Loss, ProcessName, Region, Spool, ValueType};
-use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::{fmt, io};
 
 /// The user's wishes, which a forked child shares.
 pub(crate) struct Config {
@@ -195,15 +195,29 @@ impl Session {
 
     /// Brings the image file up to date, unless it is mapped and so always is.
     pub fn save_image(&self) {
+        let _ = self
+            .try_save_image()
+            .inspect_err(|error| self.lose(Loss::SpoolCopy, 1, format_args!("{error}")));
+    }
+
+    /// The same; an error has the text of the warning.
+    pub fn try_save_image(&self) -> io::Result<()> {
         self.set_anchor();
-        if !self.spool.is_mapped()
-            && let Err(error) = self.place.get().made_folder().and_then(|folder| {
-                self.process
-                    .save_image(folder, |file| self.spool.copy_to(file))
-            })
-        {
-            self.lose(Loss::SpoolCopy, 1, format_args!("the spool cannot be saved ({error}); if the process is killed, its data is lost"));
+        let folder = &self.place.get().folder;
+        if self.spool.is_mapped() && self.process.image(folder).exists() {
+            return Ok(());
         }
+        self.spool.leave_file();
+        crate::signals::arm(false);
+        let save = || {
+            self.process
+                .save_image(folder, |file| self.spool.copy_to(file))
+        };
+        match self.place.get().in_folder(save) {
+// A rescue has taken the draft away, for an image that is newer.
+Err(error) if error.kind() == io::ErrorKind::NotFound && folder.exists() => Ok(()),
+saved => saved.map_err(|error| io::Error::other(format!("the spool cannot be saved ({error}); if the process is killed, its data is lost"))),
+}
     }
 
     pub fn set_flags(&self, bits: u64) {

@@ -1,6 +1,7 @@
 //! Hands recorders to threads, and takes them back.
 
 use crate::gate;
+use crate::interruption::SpareStack;
 use crate::recorder::Recorder;
 use crate::session::Session;
 use crate::writer::Writer;
@@ -16,6 +17,7 @@ const RESERVED: u8 = 2;
 
 struct Seat {
     recorder: Recorder,
+    stack: SpareStack,
     state: AtomicU8,
     older: Link<Seat>,
 }
@@ -55,10 +57,15 @@ impl Threads {
         iter::successors(self.seats.get(), |seat| seat.older.get())
     }
 
+    fn seat_of(&self, recorder: &Recorder) -> Option<&'static Seat> {
+        self.seats().find(|seat| ptr::eq(&seat.recorder, recorder))
+    }
+
     fn add_seat(&self, location: u32) -> Option<&'static Seat> {
         let recorder = Recorder::new(self.session, self.writer, location)?;
         let seat = memory::leak(Seat {
             recorder,
+            stack: SpareStack::default(),
             state: AtomicU8::new(TAKEN),
             older: Link::empty(),
         })?;
@@ -92,6 +99,7 @@ impl Threads {
                 recorder.begin(self.session.clock.now(), name);
                 Some(recorder)
             })?;
+        self.seat_of(recorder).inspect(|seat| seat.stack.lend());
         self.writer.add_user();
         recorder.start_counting();
         Some(recorder)
@@ -102,10 +110,8 @@ impl Threads {
     /// The caller must not use `recorder` afterwards.
     pub fn give_back(&self, recorder: &'static Recorder) {
         let ended = recorder.end();
-        if let Some(seat) = self
-            .seats()
-            .find(|seat| ended && ptr::eq(&seat.recorder, recorder))
-        {
+        if let Some(seat) = self.seat_of(recorder).filter(|_| ended) {
+            seat.stack.take_back();
             seat.state.store(FREE, Release);
         }
         self.writer.remove_user();

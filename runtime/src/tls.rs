@@ -1,4 +1,4 @@
-//! The one thread-local word.
+//! The thread-local words: the recorder, and the mark of a signal handler.
 
 #[cfg(not(feature = "initial-exec-tls"))]
 mod word {
@@ -12,6 +12,11 @@ mod word {
     pub fn set(value: *const ()) {
         WORD.set(value);
     }
+
+    pub fn with_mark<T>(work: impl FnOnce(&std::cell::Cell<usize>) -> T) -> T {
+        thread_local!(static MARK: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+        MARK.with(work)
+    }
 }
 
 /// In a shared library `thread_local!` costs a call per access, which may even call `malloc`.
@@ -24,7 +29,7 @@ mod word {
         ".balign 8",
         ".globl partitur_thread_word",
         ".hidden partitur_thread_word",
-        "partitur_thread_word: .zero 8",
+        "partitur_thread_word: .zero 16",
         ".popsection",
     );
 
@@ -64,6 +69,11 @@ mod word {
         // SAFETY: as in `get`.
         unsafe { address().write(value) }
     }
+
+    pub fn with_mark<T>(work: impl FnOnce(&std::cell::Cell<usize>) -> T) -> T {
+        // SAFETY: the second word is this thread's own too.
+        work(unsafe { &*address().add(1).cast() })
+    }
 }
 
 use crate::recorder::Recorder;
@@ -100,4 +110,13 @@ pub(crate) fn internally<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     word::set(before);
     result
+}
+
+/// See [`crate::interruption::Mark`].
+pub(crate) fn handler_mark() -> usize {
+    word::with_mark(std::cell::Cell::get)
+}
+
+pub(crate) fn set_handler_mark(mark: usize) {
+    word::with_mark(|word| word.set(mark));
 }

@@ -123,6 +123,15 @@ impl Tree {
         self.slot(owner, key, value)?.get()
     }
 
+    /// The nodes whose end leads to `parent`, in time proportional to the tree.
+    pub fn children(&self, parent: &'static Node) -> impl Iterator<Item = &'static Node> {
+        self.slots
+            .get()
+            .iter()
+            .filter_map(Cell::get)
+            .filter(|node| node.parent.is(parent))
+    }
+
     /// Whether one more value of a parameter gets its own node under `owner`.
     #[inline]
     pub fn has_room_for_variant(&self, owner: &Node) -> bool {

@@ -1,9 +1,10 @@
 //! Takes full buffers to the event files, and a copied spool to its image file.
 
 use crate::buffers::{Block, Channel, Drainer};
+use crate::disk::Disk;
 use crate::handover::Doorbell;
-use crate::os;
 use crate::session::Session;
+use crate::{interruption, os, tls};
 use nix::fcntl::{FallocateFlags, fallocate};
 use partitur_otf2::{FileType, Flush, FlushCallbacks, FlushDecision, LocationId, block};
 use partitur_spool::Loss;
@@ -11,8 +12,8 @@ use partitur_spool::layout::{CHUNK_SIZE, Location, trace_state};
 use partitur_spool::memory::Link;
 use std::fs::File;
 use std::io;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{iter, ptr};
@@ -20,6 +21,12 @@ use std::{iter, ptr};
 /// How long the thread stays after the last recorded thread has ended. It must not stay for good:
 /// a process whose main thread called `pthread_exit` lives until all threads are gone.
 const LINGER: Duration = Duration::from_millis(50);
+/// How often a mapped spool notes that its process is alive, which dates the end of a hung one.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How often a waiting thread looks whether the writer is still there.
+pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
+/// The longest that a thread of the program waits for one write.
+pub(crate) const STALL_LIMIT: Duration = Duration::from_secs(300);
 const RUNNING: u32 = 1;
 const ONE_USER: u32 = 2;
 
@@ -29,6 +36,9 @@ struct Files {
     saved_at: Instant,
     /// A rewind has overwritten events that the saved image counts on.
     image_is_stale: bool,
+    disk: Disk,
+    /// The first losses of their kinds, for a thread that has a stderr to explain them on.
+    complaints: Vec<(Loss, String)>,
 }
 
 /// What happens around each write of one location's events.
@@ -60,6 +70,8 @@ pub(crate) struct Writer {
     channels: Link<Channel>,
     /// Recorded threads times [`ONE_USER`], plus [`RUNNING`].
     state: AtomicU32,
+    /// The process is ending, and [`Writer::close`] will write what is left.
+    is_closing: AtomicBool,
     files: Mutex<Files>,
 }
 
@@ -69,12 +81,15 @@ impl Writer {
             drainer: Some(Drainer),
             saved_at: Instant::now(),
             image_is_stale: false,
+            disk: Disk::default(),
+            complaints: Vec::new(),
         };
         Self {
             session,
             doorbell: Doorbell::default(),
             channels: Link::empty(),
             state: AtomicU32::new(0),
+            is_closing: AtomicBool::new(false),
             files: Mutex::new(files),
         }
     }
@@ -89,6 +104,7 @@ impl Writer {
         self.state.fetch_add(ONE_USER, AcqRel);
         let has_work = self.session.is_tracing() || !self.session.spool.is_mapped();
         if has_work
+            && !interruption::forbids_malloc()
             && self.state.fetch_or(RUNNING, AcqRel) & RUNNING == 0
             && !os::spawn(Self::run, self)
         {
@@ -107,20 +123,59 @@ impl Writer {
         if self.state.load(Acquire) & RUNNING != 0 {
             self.doorbell.ring();
         } else {
-            self.flush(channel);
+            self.write_here(|files| self.drain(files, channel));
         }
     }
 
-    /// Writes the full buffers of `channel` on the calling thread.
-    pub fn flush(&self, channel: &Channel) {
-        os::shielded(|| self.drain(&mut self.files(), channel));
+    /// Waits until the full buffers of the caller's `channel` are written, and says whether they are.
+    pub fn flush(&self, channel: &Channel) -> bool {
+        let (start, mut patience) = (Instant::now(), Duration::ZERO);
+        while !channel.is_drained(std::mem::replace(&mut patience, PATIENCE)) {
+            if self.is_closing.load(Relaxed) || start.elapsed() > STALL_LIMIT {
+                return false;
+            }
+            self.notify(channel);
+        }
+        true
+    }
+
+    /// Spares the threads that end from now on their wait for the writer.
+    pub fn expect_close(&self) {
+        self.is_closing.store(true, Relaxed);
     }
 
     /// Writes what is full, and nothing ever after.
     pub fn close(&self) {
-        let mut files = self.files();
-        self.drain_all(&mut files);
-        files.drainer = None;
+        self.write_here(|files| {
+            if self.session.is_tracing() {
+                self.drain_all(files);
+            }
+            files.drainer = None;
+            let _ = std::fs::remove_file(
+                self.session
+                    .process
+                    .reserve(&self.session.place.get().folder),
+            );
+        });
+        self.doorbell.ring();
+    }
+
+    fn write_here(&self, write: impl FnOnce(&mut Files) + Send) {
+        os::shielded(|| {
+            let files = &mut *self.files();
+            if self.session.is_tracing() {
+                os::with_descriptors(|| write(files))
+            } else {
+                write(files)
+            }
+            self.complain(files);
+        });
+    }
+
+    fn complain(&self, files: &mut Files) {
+        for (loss, text) in files.complaints.drain(..) {
+            self.session.explain(loss, format_args!("{text}"));
+        }
     }
 
     /// Runs `step` while no file of the spool is being written.
@@ -133,40 +188,66 @@ impl Writer {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The writing is done apart from the program's descriptors. This thread keeps them, to print
+    /// on stderr, and because the last thread of a process runs its exit handlers.
     extern "C" fn run(&'static self) -> usize {
-        crate::tls::mark_internal();
+        tls::mark_internal();
         let _ = nix::sys::prctl::set_name(c"partitur");
-        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            let mut lingered = false;
-            while self.doorbell.serve(|| self.round(&mut lingered)) {}
-        }))
-        .inspect_err(|_| _ = self.state.fetch_and(!RUNNING, AcqRel));
+        // A short run ends before there is anything to start the second thread for.
+        self.doorbell
+            .await_first_ring(HEARTBEAT.min(self.session.config.settings.spool_interval));
+        while !self.is_closing.load(Relaxed) {
+            let goes_on = os::apart(|| {
+                let (mut lingered, mut goes_on) = (false, true);
+                while self.doorbell.serve(|| {
+                    let (sleep, complains) = self.round(&mut lingered);
+                    goes_on = sleep.is_some();
+                    sleep.filter(|_| !complains)
+                }) {}
+                goes_on
+            });
+            self.complain(&mut self.files());
+            if !goes_on
+                .inspect_err(|_| _ = self.state.fetch_and(!RUNNING, AcqRel))
+                .unwrap_or(false)
+            {
+                break;
+            }
+        }
+        tls::set_recorder(None);
         0
     }
 
-    /// Does what is due, and says how long to sleep.
-    fn round(&self, lingered: &mut bool) -> Option<Duration> {
+    /// Does what is due. Says how long to sleep, unless it is time to go, and whether to complain.
+    fn round(&self, lingered: &mut bool) -> (Option<Duration>, bool) {
         let retiring = *lingered
             && self
                 .state
                 .compare_exchange(RUNNING, 0, AcqRel, Acquire)
                 .is_ok();
-        let mut files = self.files();
-        files.drainer.as_ref()?;
+        let (session, mut files) = (self.session, self.files());
+        if files.drainer.is_none() {
+            return (None, false);
+        }
         self.drain_all(&mut files);
-        let interval = self.session.config.settings.spool_interval;
+        let interval = session.config.settings.spool_interval;
         if retiring || files.image_is_stale || files.saved_at.elapsed() >= interval {
-            self.session.save_image();
+            if let Err(error) = session.try_save_image()
+                && session.spool.lose(Loss::SpoolCopy, 1)
+            {
+                files.complaints.push((Loss::SpoolCopy, error.to_string()));
+            }
+            files.disk.reserve(session);
             (files.saved_at, files.image_is_stale) = (Instant::now(), false);
         }
+        let mut sleep = interval.saturating_sub(files.saved_at.elapsed());
+        if session.spool.is_mapped() {
+            session.set_anchor();
+            sleep = sleep.min(HEARTBEAT);
+        }
         *lingered = self.state.load(Acquire) == RUNNING;
-        (!retiring).then(|| {
-            if *lingered {
-                LINGER
-            } else {
-                interval.saturating_sub(files.saved_at.elapsed())
-            }
-        })
+        let sleep = if *lingered { LINGER } else { sleep };
+        ((!retiring).then_some(sleep), !files.complaints.is_empty())
     }
 
     fn drain_all(&self, files: &mut Files) {
@@ -183,19 +264,26 @@ impl Writer {
             let location = block.location;
             files.image_is_stale |= block.position.offset < location.flushed.read()[1];
             let callbacks = Callbacks { session: self.session, location };
-            match self.write(&block, &callbacks) {
+            match self.write(&block, &callbacks, &mut files.disk) {
                 Ok(FlushDecision::Flush) => {}
                 Ok(FlushDecision::Keep) => _ = self.session.spool.lose(Loss::TraceWrite, block.events),
                 Err(error) => {
                     location.trace_state.store(trace_state::CUT, Relaxed);
-                    let text = format_args!("the trace cannot be written ({error}); it ends here, and the profile goes on");
-                    self.session.lose(Loss::TraceWrite, block.events, text);
+                    if self.session.spool.lose(Loss::TraceWrite, block.events) {
+                        let text = format!("the trace cannot be written ({error}); it ends here, and the profile goes on");
+                        files.complaints.push((Loss::TraceWrite, text));
+                    }
                 }
             }
         });
     }
 
-    fn write(&self, block: &Block, callbacks: &impl FlushCallbacks) -> io::Result<FlushDecision> {
+    fn write(
+        &self,
+        block: &Block,
+        callbacks: &impl FlushCallbacks,
+        disk: &mut Disk,
+    ) -> io::Result<FlushDecision> {
         let flush = Flush {
             file: FileType::EVENTS,
             location: LocationId(block.location.index().into()),
@@ -204,16 +292,22 @@ impl Writer {
         if callbacks.pre_flush(flush) == FlushDecision::Keep {
             return Ok(FlushDecision::Keep);
         }
-        // Opened each time: the program may close any descriptor that stays open, and reuse it.
-        let path = self.session.process.events(
-            self.session.place.get().made_folder()?,
-            block.location.index(),
-        );
-        let file = File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)?;
+        // Opened each time: the file may move, and the caller may be a thread of the program.
+        let place = self.session.place.get();
+        let path = self
+            .session
+            .process
+            .events(&place.folder, block.location.index());
+        // A new file in place of one that was removed would begin with a hole.
+        let is_first = block.location.flushed.read()[1] == 0;
+        let file = place.in_folder(|| {
+            File::options()
+                .write(true)
+                .create(is_first)
+                .truncate(false)
+                .open(&path)
+        })?;
+        disk.admit(self.session, &file, block.records.len() as u64)?;
         if self.session.is_local && block.records.len() as u64 > CHUNK_SIZE / 2 {
             // A quarter cheaper than allocating page by page. The write reports any failure.
             let (offset, len) = (block.position.offset as i64, block.records.len() as i64);

@@ -3,7 +3,7 @@
 use crate::counter::CounterState;
 use crate::journal::split_texts;
 use crate::layout::{self, MAX_COUNTERS, RecordKind, Segment, SegmentKind, VERSION};
-use crate::{Definition, Entry, Loss, StoredEntry};
+use crate::{Definition, Entry, Fate, Loss, StoredEntry};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -38,6 +38,8 @@ impl std::error::Error for ImageError {}
 pub struct Image<'a> {
     pub flags: u64,
     pub exit_status: i64,
+    pub fate: Fate,
+    pub alive_at: u64,
     pub counters: usize,
     pub start: [u64; 3],
     pub anchor: [u64; 2],
@@ -69,6 +71,18 @@ pub struct Location<'a> {
     /// What follows in the event file, without a gap.
     pub pending: Vec<Block<'a>>,
     pub counters: CounterState,
+}
+
+impl Location<'_> {
+    /// The innermost open visit, as an index into [`Location::nodes`].
+    pub fn innermost(&self) -> Option<usize> {
+        use RecordKind::*;
+        let nodes = self.nodes.iter().enumerate();
+        let open = nodes
+            .filter(|(_, node)| node.is_open() && matches!(node.kind, Region | Variant | Folded));
+        // A copy of a running thread can show several branches open.
+        Some(open.max_by_key(|(_, node)| node.entered)?.0)
+    }
 }
 
 /// One call path.
@@ -322,16 +336,29 @@ fn read_journal<'a>(mut rest: &'a [u8], definitions: &mut Vec<Definition<'a>>) -
 }
 
 impl<'a> Image<'a> {
-    /// The bytes that [`Image::flags_and_interval`] needs.
+    /// The bytes that [`Image::status`] needs.
     pub const HEAD_SIZE: usize = size_of::<Segment>() + size_of::<layout::Header>();
 
-    /// Reads just these two words from the beginning of an image.
-    pub fn flags_and_interval(head: &[u8]) -> [u64; 2] {
-        [
-            offset_of!(layout::Header, flags),
-            offset_of!(layout::Header, interval),
-        ]
-        .map(|field| word(head, size_of::<Segment>() + field))
+    /// Reads just the flags, the interval and the fate from the beginning of an image.
+    pub fn status(head: &[u8]) -> (u64, u64, Fate) {
+        use layout::Header;
+        let field = |offset| word(head, size_of::<Segment>() + offset);
+        (
+            field(offset_of!(Header, flags)),
+            field(offset_of!(Header, interval)),
+            Fate::of_word(field(offset_of!(Header, fate))),
+        )
+    }
+
+    /// The ticks of the process's last sign of life.
+    pub fn end(&self) -> u64 {
+        let [ticks, nanoseconds] =
+            [0, 1].map(|clock| self.anchor[clock].saturating_sub(self.start[clock]));
+        let later = u128::from(self.alive_at.saturating_sub(self.anchor[1])) * u128::from(ticks);
+        let seen = self.anchor[0]
+            .saturating_add(later.checked_div(nanoseconds.into()).unwrap_or(0) as u64);
+        let events = self.locations.iter().map(|location| location.last);
+        events.fold(seen.max(self.start[0]), u64::max)
     }
 
     /// Reads as much of `bytes` as makes sense, in time and memory that are linear in their length.
@@ -384,6 +411,8 @@ impl<'a> Image<'a> {
         Ok(Self {
             flags: word(header, offset_of!(Header, flags)),
             exit_status: word(header, offset_of!(Header, exit_status)) as i64,
+            fate: Fate::of_word(word(header, offset_of!(Header, fate))),
+            alive_at: word(header, offset_of!(Header, alive_at)),
             counters,
             start: published(header, offset_of!(Header, start)),
             anchor: published(header, offset_of!(Header, anchor)),

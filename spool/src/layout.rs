@@ -100,6 +100,8 @@ pub mod flags {
     pub const ENDED: u64 = 16;
     /// [`super::Header::exit_status`] is known.
     pub const EXITED: u64 = 32;
+    /// The process brought its image up to date as it died.
+    pub const RESCUED: u64 = 64;
 }
 
 /// What holds for the whole process.
@@ -112,6 +114,10 @@ pub struct Header {
     pub exit_status: AtomicU64,
     /// Seconds between two copies of a spool that is not mapped, rounded up.
     pub interval: AtomicU64,
+    /// See [`crate::Fate`].
+    pub fate: AtomicU64,
+    /// Monotonic nanoseconds at which another process last knew this one alive, or 0.
+    pub alive_at: AtomicU64,
     /// How many [`NodeCounter`]s follow each node. Set before the first node is made.
     pub counters: AtomicU64,
     /// Ticks, monotonic nanoseconds and nanoseconds since 1970 when the process started.

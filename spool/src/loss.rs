@@ -38,6 +38,7 @@ losses! {
     SpoolSpace, "spool_space", "Parts of the spool that found no room on disk and stayed in memory";
     SpoolCopy, "spool_copies", "Copies of the spool that could not be saved";
     Counters, "lost_counters", "Counters that a thread lacked, or lost on the way";
+    Jump, "interrupted_events", "Events that a signal handler interrupted and jumped out of";
 }
 
 impl Loss {

@@ -29,7 +29,7 @@ pub enum Liveness {
     Unknown,
 }
 
-const IMAGE_SUFFIX: &str = ".image";
+const IMAGE_SUFFIX: &str = ProcessName::IMAGE;
 
 fn this_host() -> io::Result<String> {
     let unusual = |c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c);
@@ -48,6 +48,13 @@ fn start_time(pid: impl fmt::Display) -> Option<u64> {
 }
 
 impl ProcessName {
+    /// What follows the name for its image.
+    pub const IMAGE: &str = ".image";
+    /// The same for an image that is being written.
+    pub const DRAFT: &str = ".draft";
+    /// The same for [`ProcessName::reserve`].
+    pub const RESERVE: &str = ".reserve";
+
     /// The calling process; see the field for `program`.
     pub fn current(program: u64) -> io::Result<Self> {
         Ok(Self {
@@ -86,17 +93,28 @@ impl ProcessName {
         folder.join(format!("{self}{IMAGE_SUFFIX}"))
     }
 
+    fn draft(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{self}{}", Self::DRAFT))
+    }
+
+    /// The file in `folder` that holds disk space for its results.
+    pub fn reserve(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{self}{}", Self::RESERVE))
+    }
+
     /// Replaces its image in `folder` by what `write` writes, all at once.
     pub fn save_image(
         &self,
         folder: &Path,
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> io::Result<()> {
-        let draft = folder.join(format!("{self}.draft"));
+        let draft = self.draft(folder);
         let mut file = BufWriter::with_capacity(64 << 10, File::create(&draft)?);
-        write(&mut file)?;
-        file.flush()?;
-        fs::rename(draft, self.image(folder))
+        // Half a draft would only take room that the disk is short of.
+        write(&mut file)
+            .and_then(|()| file.flush())
+            .and_then(|()| fs::rename(&draft, self.image(folder)))
+            .inspect_err(|_| _ = fs::remove_file(&draft))
     }
 
     /// The event file of one of its locations in `folder`.

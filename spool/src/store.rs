@@ -6,13 +6,15 @@ use crate::layout::{
 };
 use crate::memory::{self, Link, Pages, Zeroable};
 use nix::fcntl::{OFlag, open, posix_fallocate};
-use nix::sys::stat::Mode;
+use nix::sys::stat::{Mode, fstat};
 use nix::unistd::{SysconfVar, sysconf};
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -28,8 +30,12 @@ struct Segments {
     /// Opened for each new segment: a descriptor held open could be closed and reused by the
     /// program.
     file: Link<CString>,
+    /// Tells that file from one that has taken its name or its descriptor.
+    inode: u64,
     page_size: usize,
     end: AtomicU64,
+    /// The bytes of all segments but buffers.
+    described: AtomicU64,
     newest: Link<Segment>,
 }
 
@@ -41,7 +47,10 @@ impl Segments {
         let mapped = self
             .file
             .get()
-            .and_then(|file| map_file(file, offset, size));
+            .and_then(|file| map_file(file, self.inode, offset, size));
+        if kind != SegmentKind::Events {
+            self.described.fetch_add(size as u64, Relaxed);
+        }
         let in_file = mapped.is_some();
         let mut pages = mapped.or_else(|| Pages::private(size))?;
         if in_file && size < SPARSE_BELOW {
@@ -70,33 +79,43 @@ fn leak_path(path: &Path) -> io::Result<&'static CString> {
     )?)))
 }
 
-fn map_file(path: &CStr, offset: u64, size: usize) -> Option<Pages> {
+fn map_file(path: &CStr, inode: u64, offset: u64, size: usize) -> Option<Pages> {
     let file = open(path, OFlag::O_RDWR | OFlag::O_CLOEXEC, Mode::empty()).ok()?;
+    // Another thread of the program may close every descriptor and reuse the number meanwhile.
+    let file = ManuallyDrop::new(file);
+    let is_ours = || fstat(&*file).is_ok_and(|found| found.st_ino == inode);
+    is_ours().then_some(())?;
     // Without blocks behind it, a store on a full disk would raise SIGBUS.
-    posix_fallocate(&file, offset as i64, size as i64).ok()?;
-    Pages::of_file(&file, offset as i64, size)
+    let pages = posix_fallocate(&*file, offset as i64, size as i64)
+        .ok()
+        .and_then(|()| Pages::of_file(&*file, offset as i64, size));
+    is_ours().then_some(())?;
+    drop(ManuallyDrop::into_inner(file));
+    pages
 }
 
 impl Spool {
     /// A spool in anonymous memory, which reaches a file only through [`Spool::copy_to`].
     pub fn in_memory() -> io::Result<&'static Self> {
-        Self::new(Link::empty())
+        Self::new(Link::empty(), 0)
     }
 
     /// A spool that is a shared mapping of a new file, and so outlives the process.
     pub fn mapped(path: &Path) -> io::Result<&'static Self> {
-        File::create_new(path)?;
+        let inode = File::create_new(path)?.metadata()?.ino();
         let file = Link::empty();
         file.set(Some(leak_path(path)?));
-        Self::new(file)
+        Self::new(file, inode)
     }
 
-    fn new(file: Link<CString>) -> io::Result<&'static Self> {
+    fn new(file: Link<CString>, inode: u64) -> io::Result<&'static Self> {
         let page_size = sysconf(SysconfVar::PAGE_SIZE)?.ok_or(io::ErrorKind::Unsupported)? as usize;
         let segments = Segments {
             file,
+            inode,
             page_size,
             end: AtomicU64::new(0),
+            described: AtomicU64::new(0),
             newest: Link::empty(),
         };
         let out_of_memory = io::ErrorKind::OutOfMemory;
@@ -129,7 +148,18 @@ impl Spool {
 
     /// Whether the file holds all of the spool at every moment. A full disk ends that.
     pub fn is_mapped(&self) -> bool {
-        self.header.flags.load(Relaxed) & flags::MAPPED != 0 && self.lost(Loss::SpoolSpace) == 0
+        self.header.flags.load(Relaxed) & flags::MAPPED != 0
+    }
+
+    /// Makes this a spool that has to be copied. A copy replaces the file, so it grows no more.
+    pub fn leave_file(&self) {
+        self.segments.file.set(None);
+        self.header.flags.fetch_and(!flags::MAPPED, Relaxed);
+    }
+
+    /// The bytes that definitions and call trees take, at most.
+    pub fn size_without_events(&self) -> u64 {
+        self.segments.described.load(Relaxed)
     }
 
     /// Adds to a loss count, and says whether it is the first loss of its kind.
@@ -137,14 +167,11 @@ impl Spool {
         self.header.losses[loss as usize].fetch_add(count, Relaxed) == 0
     }
 
-    fn lost(&self, loss: Loss) -> u64 {
-        self.header.losses[loss as usize].load(Relaxed)
-    }
-
     fn segment(&self, kind: SegmentKind, body: usize) -> Option<(&'static Segment, Pages)> {
         let (segment, pages, in_file) = self.segments.add(kind, body)?;
         if !in_file && self.segments.file.get().is_some() {
             self.lose(Loss::SpoolSpace, 1);
+            self.leave_file();
         }
         Some((segment, pages))
     }

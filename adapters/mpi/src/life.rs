@@ -94,6 +94,13 @@ fn finalize_at_last() {
     }
 }
 
+/// The library may end this process in ways that nobody sees.
+pub(crate) fn abort(call: &mut Call) {
+    let [_, code] = call.first();
+    partitur_runtime::abort_job(code.int());
+    call.forward();
+}
+
 pub(crate) fn finalized(call: &mut Call) {
     let [flag] = call.first();
     if call.forward() && IS_DEFERRED.load(Relaxed) {

@@ -361,7 +361,8 @@ functions! {
         MPI_Error_class 2; MPI_Error_string 3;
     }
     All(EXT) FUNCTION {
-        MPI_Abort 2; MPI_Get_count 3 large; MPI_Get_elements 3 large; MPI_Get_elements_x 3;
+        MPI_Abort 2 => Always(life::abort);
+        MPI_Get_count 3 large; MPI_Get_elements 3 large; MPI_Get_elements_x 3;
         MPI_Get_processor_name 2; MPI_Grequest_complete 1; MPI_Grequest_start 5;
         MPI_Status_set_cancelled 2; MPI_Status_set_elements 3; MPI_Status_set_elements_x 3;
         MPI_Wtick seconds; MPI_Wtime seconds;

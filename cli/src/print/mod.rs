@@ -108,7 +108,8 @@ impl Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     args.check_filters()?;
     let kinds = Kinds::choose(&args.kind, &args.show.kinds())?;
-    let archive = args.experiment.find()?.require_trace()?.open()?;
+    let experiment = args.experiment.find()?;
+    let archive = experiment.require_trace()?.open()?;
     let mut printer = Printer {
         out: terminal::stdout(),
         definitions: Definitions::default(),

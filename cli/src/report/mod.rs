@@ -1,7 +1,7 @@
 //! `partitur report`: where the time went.
 
 mod data;
-mod number;
+pub(crate) mod number;
 mod table;
 mod text;
 
@@ -71,7 +71,7 @@ struct Row<'a> {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let experiment = args.experiment.find()?;
+    let experiment = args.experiment.find_profile()?;
     let (profile, is_whole) = experiment.read_profile()?;
     let mut summary = Summary::of(&profile)?;
     if experiment.unfinished {

@@ -5,7 +5,7 @@ use partitur_otf2::block::{self, Decoder, Position};
 use partitur_otf2::{Event, MetricId, RegionId};
 use partitur_spool::Kind;
 use partitur_spool::counter::metric_id;
-use partitur_spool::image::Location;
+use partitur_spool::image::{Block, Location};
 use partitur_spool::layout::{CHUNK_SIZE, flags, trace_state};
 use std::fs::File;
 use std::io;
@@ -112,6 +112,27 @@ pub(super) fn complete(
     process: &Process,
     location: &Location,
 ) -> io::Result<Completed> {
+    let is_cut = location.trace_state == trace_state::CUT;
+    complete_with(path, process, location, &location.pending, is_cut).or_else(|error| {
+        // No more room on the disk would help here, so what the file has is all that it gets.
+        if error.kind() != io::ErrorKind::FileTooLarge {
+            return Err(error);
+        }
+        let completed = complete_with(path, process, location, &[], true)?;
+        Ok(Completed {
+            is_damaged: true,
+            ..completed
+        })
+    })
+}
+
+fn complete_with(
+    path: &Path,
+    process: &Process,
+    location: &Location,
+    pending: &[Block],
+    is_cut: bool,
+) -> io::Result<Completed> {
     let image = &process.image;
     let file = File::options()
         .write(true)
@@ -128,8 +149,7 @@ pub(super) fn complete(
 
     // An earlier attempt may have followed a rewind and cut the file there.
     let needed = |flushed: Position| {
-        location
-            .pending
+        pending
             .iter()
             .map(|block| block.position[0])
             .fold(flushed.offset, u64::min)
@@ -140,11 +160,11 @@ pub(super) fn complete(
     if let Some(flushed) = flushed.filter(|_| is_whole) {
         (tail.end, tail.open) = (flushed, regions_down_to(location, location.flushed_at));
     }
-    for block in &location.pending {
+    for block in pending {
         is_whole = is_whole && tail.replay(process, position(block.position), block.records)?;
     }
 
-    let left_at = if location.trace_state == trace_state::CUT {
+    let left_at = if is_cut {
         location.flushed_time
     } else {
         process.end
@@ -155,7 +175,7 @@ pub(super) fn complete(
         metric: MetricId(metric_id::STRICT),
         values: &values,
     };
-    let metric = (!values.is_empty() && location.trace_state != trace_state::CUT).then_some(metric);
+    let metric = (!values.is_empty() && !is_cut).then_some(metric);
     let leaves = std::mem::take(&mut tail.open)
         .into_iter()
         .rev()

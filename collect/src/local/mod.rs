@@ -67,7 +67,7 @@ fn thread_name(location: &Location) -> String {
 }
 
 /// The process's ids of the recorded regions from the root down to `node`.
-fn regions_down_to(location: &Location, mut node: usize) -> Vec<u32> {
+pub(crate) fn regions_down_to(location: &Location, mut node: usize) -> Vec<u32> {
     let mut regions = Vec::new();
     while let Some(found) = location.nodes.get(node).filter(|_| node > 0) {
         regions.extend((found.kind == RecordKind::Region).then_some(found.id));
@@ -156,11 +156,7 @@ impl<'a> Local<'a> {
                 .applied_to(&image.definitions)
                 .filter(|definition| definition.kind().is_shared()),
         );
-        let end = image
-            .locations
-            .iter()
-            .map(|location| location.last)
-            .fold(image.anchor[0].max(image.start[0]), u64::max);
+        let end = image.end();
         let process = Process {
             name: &source.name,
             counters: counts::counters_of(&image),
@@ -231,7 +227,7 @@ fn complete_events(
         Ok(completed) if completed.is_damaged => {
             warnings.add("damaged_events", 1, || {
                 format!(
-                    "the trace lacks events of {}, whose event file was removed or damaged",
+                    "the trace lacks events of {}, whose event file was removed, damaged or at its size limit",
                     thread_name(location)
                 )
             });

@@ -4,15 +4,18 @@ use super::{Process, regions_down_to, thread_name};
 use crate::merge::Unified;
 use crate::text;
 use indexmap::IndexMap;
-use partitur_spool::image::Node;
-use partitur_spool::layout::{RecordKind, flags};
-use partitur_spool::{Definition, Kind, ProcessName};
+
+use partitur_spool::layout::flags;
+use partitur_spool::{Definition, Fate, Kind, ProcessName, is_crash, signal_name};
 
 /// The slugs that the writer of the experiment acts on.
 pub(crate) const FAILED_TRACE: &str = "failed_trace";
 pub(crate) const FOLDED_VISITS: &str = "folded_visits";
 pub(crate) const MISSING_RANKS: &str = "missing_ranks";
 pub(crate) const UNREADABLE: &str = "unreadable_spools";
+
+const UNFINISHED: &str = "unfinished";
+const CRASHED: &str = "crashed";
 
 struct Warning {
     text: String,
@@ -63,8 +66,14 @@ impl Warnings {
                 &format!("it is damaged from byte {offset} on"),
             );
         }
-        if image.flags & flags::ENDED == 0 {
-            self.add("unfinished", 1, || unfinished(process, unified));
+        if let Some((slug, text)) = unfinished(process, unified) {
+            // One text stands for all processes, and the one that brought the others down matters most.
+            if slug == CRASHED {
+                self.add(UNFINISHED, 1, || {
+                    format!("the job did not finish because of {}", subject(process))
+                });
+            }
+            self.add(slug, 1, || text);
         }
         for definition in &image.definitions {
             if let Definition::Warning { slug, text: clause } = definition {
@@ -97,26 +106,55 @@ impl Warnings {
     }
 }
 
-fn unfinished(process: &Process, unified: &Unified) -> String {
+fn subject(process: &Process) -> String {
+    let rank = process
+        .image
+        .definitions
+        .iter()
+        .find_map(|definition| match definition {
+            Definition::Rank { rank, .. } => Some(format!("rank {rank}")),
+            _ => None,
+        });
+    rank.unwrap_or_else(|| format!("process {}", process.name.pid))
+}
+
+/// The slug and the text for a process that did not end in good order.
+fn unfinished(process: &Process, unified: &Unified) -> Option<(&'static str, String)> {
     const SHOWN: usize = 6;
-    let until = if process.image.flags & flags::MAPPED != 0 {
-        "its last event"
-    } else {
-        "the last copy of its spool"
+    let image = &process.image;
+    let until = match image.flags {
+        bits if bits & flags::RESCUED != 0 || image.alive_at > 0 => "",
+        bits if bits & flags::MAPPED != 0 => ", so its data ends at its last sign of life",
+        _ => ", so its data ends at the last copy of its spool",
     };
-    let mut text = format!(
-        "process {} did not finish, so its data ends at {until}",
-        process.name.pid
-    );
-    let stacks = process.image.locations.iter().filter_map(|location| {
-        let is_open = |node: &Node| {
-            node.is_open()
-                && matches!(
-                    node.kind,
-                    RecordKind::Region | RecordKind::Variant | RecordKind::Folded
-                )
-        };
-        let regions = regions_down_to(location, location.nodes.iter().rposition(is_open)?);
+    let (slug, what) = match image.fate {
+        Fate::Aborted(code) => (CRASHED, format!("called MPI_Abort with error code {code}")),
+        Fate::Signal(signal) => {
+            let name = signal_name(signal);
+            (
+                if is_crash(signal) {
+                    CRASHED
+                } else {
+                    UNFINISHED
+                },
+                format!("was ended by {name}{until}"),
+            )
+        }
+        _ if image.flags & flags::ENDED != 0 => return None,
+        Fate::Replaced => return None,
+        Fate::Running(0) => (
+            "running",
+            "is still running, and this is its data so far".into(),
+        ),
+        Fate::Running(age) => (
+            "running",
+            format!("may still be running, and this is its data of {age} s ago"),
+        ),
+        Fate::Unknown => (UNFINISHED, format!("did not finish{until}")),
+    };
+    let mut text = format!("{} {what}", subject(process));
+    let stacks = image.locations.iter().filter_map(|location| {
+        let regions = regions_down_to(location, location.innermost()?);
         let innermost = regions
             .iter()
             .skip(regions.len().saturating_sub(SHOWN))
@@ -132,5 +170,5 @@ fn unfinished(process: &Process, unified: &Unified) -> String {
         ))
     });
     text.extend(stacks.take(SHOWN));
-    text
+    Some((slug, text))
 }

@@ -12,6 +12,7 @@ mod warnings;
 
 pub use metrics::metric_type;
 pub(crate) use warnings::Warning;
+pub use warnings::ranges;
 
 use crate::local::{FAILED_TRACE, UNREADABLE};
 use crate::merge::{Member, Request, Unified, decode_definitions};

@@ -29,7 +29,7 @@ fn sentence(clause: &str) -> String {
 }
 
 /// Ascending numbers as `1, 4-7, 9`.
-fn ranges(numbers: &[u32]) -> String {
+pub fn ranges(numbers: &[u32]) -> String {
     const SHOWN: usize = 50;
     let runs = numbers
         .chunk_by(|a, b| a + 1 == *b)

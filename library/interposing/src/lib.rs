@@ -9,6 +9,7 @@
 use partitur_adapter_compiler as _;
 use partitur_adapter_jumps as _;
 use partitur_adapter_mpi as _;
+use partitur_adapter_process as _;
 use partitur_adapter_user as _;
 
 #[global_allocator]

@@ -49,5 +49,5 @@ fn records(image: &Path) -> bool {
     File::open(image)
         .and_then(|mut file| file.read_exact(&mut head))
         .is_ok()
-        && Image::flags_and_interval(&head)[0] != 0
+        && Image::status(&head).0 != 0
 }

@@ -1,13 +1,12 @@
 //! What a recorder does about a full buffer.
 
 use super::Recorder;
-use crate::{records, tree};
+use crate::writer::{PATIENCE, STALL_LIMIT};
+use crate::{os, records, tree};
 use partitur_otf2::block::Position;
+use partitur_spool::Loss;
 use partitur_spool::layout::{RecordKind, artificial};
-use std::time::Duration;
-
-/// How often a stalled thread looks whether the writer is still there.
-const PATIENCE: Duration = Duration::from_millis(100);
+use std::time::Instant;
 
 impl Recorder {
     #[inline(always)]
@@ -22,26 +21,48 @@ impl Recorder {
     pub(super) fn switch_buffer(&self, position: Option<Position>) {
         self.note_cold_work();
         let start = self.session.clock.now();
-        let Some(next) = self.buffers.hand_over(self.tree.current.get()) else {
-            return;
-        };
-        let next = position.unwrap_or(next);
-        self.writer.notify(self.buffers.channel);
-        if self.start_buffer(next).is_some() {
-            return;
-        }
-        // The writer is behind. Waiting drops no event, and the data shows that we waited.
-        while self.buffers.start(next).is_none() {
-            if self.session.has_stopped() {
-                return;
-            }
+        // A handler that jumped out of this would leave the buffers in no state at all.
+        let must_wait = os::shielded(|| {
+            let next = self.buffers.hand_over(self.tree.current.get())?;
+            let next = position.unwrap_or(next);
             self.writer.notify(self.buffers.channel);
-            self.buffers.wait(PATIENCE);
+            self.buffers
+                .awaited
+                .set(self.start_buffer(next).is_none().then_some(next));
+            self.buffers.awaited.get()
+        });
+        if must_wait.is_none() || !self.await_buffer() {
+            return;
         }
         // A pause or a rewind already covers this time.
         if !self.is_paused() && position.is_none() {
             self.note_stall(self.advance(start), self.advance(self.session.clock.now()));
         }
+    }
+
+    /// The writer is behind. Waiting drops no event, and the data shows that we waited.
+    pub(super) fn await_buffer(&self) -> bool {
+        let (awaited, start) = (&self.buffers.awaited, Instant::now());
+        while awaited.get().is_some() && !self.session.has_stopped() {
+            if start.elapsed() > STALL_LIMIT {
+                let seconds = STALL_LIMIT.as_secs();
+                let text = format_args!(
+                    "the disk has taken nothing for {seconds} s, so a thread's trace ends here; the profile goes on"
+                );
+                self.session.lose(Loss::TraceWrite, 1, text);
+                break;
+            }
+            self.writer.notify(self.buffers.channel);
+            self.buffers.wait(PATIENCE);
+            os::shielded(|| {
+                awaited.set(
+                    awaited
+                        .get()
+                        .filter(|&next| self.buffers.start(next).is_none()),
+                )
+            });
+        }
+        awaited.take().is_none()
     }
 
     pub(super) fn start_buffer(&self, position: Position) -> Option<()> {

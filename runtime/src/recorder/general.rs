@@ -4,10 +4,10 @@ use super::Recorder;
 use crate::clock::Clock;
 use crate::counters::Meter;
 use crate::event::{Action, Event};
-use crate::gate;
 use crate::handles::{ID_MASK, RegionId};
 use crate::message::Quoted;
 use crate::tree::{self, MAX_NODES};
+use crate::{gate, interruption, os, rescue};
 use partitur_spool::layout::{Node, RecordKind, artificial};
 use partitur_spool::{Kind, Loss};
 use std::sync::atomic::Ordering::Relaxed;
@@ -66,6 +66,12 @@ impl Recorder {
 
     #[cold]
     fn defer(&self, event: Event) {
+        // Without the mark of a handler, so many events are the first sign of a jump.
+        let is_suspect =
+            interruption::has_interrupted_event() || self.deferred.is_about_to_overflow();
+        if is_suspect && self.repair_if_stranded() {
+            return self.record(event);
+        }
         if !self.deferred.push(event, self.session.clock.now()) {
             let text = format_args!(
                 "signal handlers made more events than can wait for an interrupted recorder; some are missing"
@@ -78,6 +84,7 @@ impl Recorder {
     /// Acts on whatever changed the gate, and says whether the measurement goes on.
     #[cold]
     fn catch_up(&self, generation: u64) -> bool {
+        rescue::await_death();
         if self.session.has_stopped() {
             return false;
         }
@@ -88,8 +95,13 @@ impl Recorder {
     }
 
     pub(super) fn apply_deferred(&self) {
-        self.deferred
-            .drain(|event, time| self.apply(event, || time));
+        // A handler that jumped out of this would have events applied twice.
+        if !self.deferred.is_empty() {
+            os::shielded(|| {
+                self.deferred
+                    .drain(|event, time| self.apply(event, || time))
+            });
+        }
     }
 
     #[inline(always)]

@@ -50,7 +50,7 @@ impl Recorder {
             untracked: Cell::new(0),
             closed_early: Default::default(),
             rewind_points: Default::default(),
-            deferred: Deferred::new(),
+            deferred: Deferred::new()?,
         })
     }
 
@@ -107,7 +107,7 @@ impl Recorder {
     }
 
     /// Leaves the open regions and writes the remaining events. Says whether it could: not if the
-    /// thread ends in a signal handler that interrupted an event.
+    /// thread ends in a signal handler that interrupted an event, or if the disk does not answer.
     pub fn end(&self) -> bool {
         if self.pass.load(Relaxed) == gate::BUSY {
             return false;
@@ -123,10 +123,9 @@ impl Recorder {
             self.set_paused(false, self.advance(time));
         }
         self.stop_counting(time);
-        if self.buffers.hand_over(self.tree.current.get()).is_some() {
-            self.writer.flush(self.buffers.channel);
-        }
+        self.buffers.hand_over(self.tree.current.get());
+        let is_written = self.writer.flush(self.buffers.channel);
         self.set_idle(gate::GENERAL);
-        true
+        is_written
     }
 }

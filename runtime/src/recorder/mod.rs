@@ -7,6 +7,7 @@ mod general;
 mod location;
 mod notes;
 mod pause;
+mod repair;
 mod rewind;
 mod values;
 
@@ -52,7 +53,7 @@ pub(crate) struct Recorder {
     /// Regions that a crossed end has closed, so that their own end is no second mistake.
     closed_early: [Cell<u32>; 16],
     rewind_points: rewind::Points,
-    deferred: Deferred,
+    deferred: &'static Deferred,
 }
 
 impl Recorder {

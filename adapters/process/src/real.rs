@@ -1,0 +1,78 @@
+//! The functions that calls would reach without us.
+
+use libc::{c_char, c_int, c_void, sighandler_t};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A list of texts that ends with a null pointer.
+pub(crate) type Texts = *const *const c_char;
+
+fn find(known: &AtomicPtr<c_void>, name: &str) -> *mut c_void {
+    if known.load(Relaxed).is_null() {
+        // SAFETY: the name ends with a zero.
+        known.store(
+            unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) },
+            Relaxed,
+        );
+    }
+    known.load(Relaxed)
+}
+
+macro_rules! real {
+    ($($name:ident($($argument:ty),*) -> $result:ty;)*) => {
+        $(
+            pub(crate) fn $name() -> Option<unsafe extern "C" fn($($argument),*) -> $result> {
+                static KNOWN: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+                let address = find(&KNOWN, concat!(stringify!($name), "\0"));
+                // SAFETY: this is the C library's signature, and null is `None`.
+                unsafe { std::mem::transmute::<*mut c_void, Option<_>>(address) }
+            }
+        )*
+
+        /// The loader must not be asked later, from a signal handler.
+        fn find_all() {
+            $($name();)*
+        }
+    };
+}
+
+real! {
+    _exit(c_int) -> !;
+    quick_exit(c_int) -> !;
+    daemon(c_int, c_int) -> c_int;
+    execve(*const c_char, Texts, Texts) -> c_int;
+    execv(*const c_char, Texts) -> c_int;
+    execvp(*const c_char, Texts) -> c_int;
+    execvpe(*const c_char, Texts, Texts) -> c_int;
+    fexecve(c_int, Texts, Texts) -> c_int;
+    execveat(c_int, *const c_char, Texts, Texts, c_int) -> c_int;
+    sigaction(c_int, *const libc::sigaction, *mut libc::sigaction) -> c_int;
+    signal(c_int, sighandler_t) -> sighandler_t;
+    sysv_signal(c_int, sighandler_t) -> sighandler_t;
+    sigset(c_int, sighandler_t) -> sighandler_t;
+}
+
+/// The answer for a function that this C library lacks.
+pub(crate) fn missing() -> c_int {
+    // SAFETY: it is the calling thread's own.
+    unsafe { *libc::__errno_location() = libc::ENOSYS };
+    -1
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = at_load;
+
+extern "C" fn at_load() {
+    find_all();
+    // SAFETY: the name ends with a zero. Asking for the error clears that of a missing function.
+    let first = unsafe {
+        libc::dlerror();
+        libc::dlsym(libc::RTLD_DEFAULT, c"sigaction".as_ptr())
+    };
+    // A library that is loaded late stands in for nothing.
+    if sigaction().is_some_and(|real| real as *mut c_void != first) {
+        partitur_runtime::hide_signal_handlers();
+        crate::exit::await_quick_exit();
+    }
+}

@@ -8,4 +8,5 @@ mod judges;
 mod mpi;
 mod recording;
 mod replay;
+mod survival;
 mod user_api;

@@ -1,0 +1,112 @@
+//! Programs that make other processes, and several at once.
+
+use super::{Case, START, enters, eventually, survivor};
+use partitur_tests::Profile;
+
+#[test]
+fn a_fork_inside_a_region_counts_earlier_visits_once() {
+    for case in Case::both() {
+        assert_eq!(case.meet("fork").stderr, "");
+        assert!(case.is_finished());
+        let results = case.results();
+        results.have(&[("step", 1000), ("child", 7)]).are_clean();
+        assert_eq!(
+            results.profile.call_paths(),
+            [("outer", 1), ("outer/step", 1000), ("outer/child", 7)].into()
+        );
+    }
+}
+
+#[test]
+fn vfork_posix_spawn_and_system_leave_the_parent_alone() {
+    for case in Case::both() {
+        assert_eq!(case.meet("spawn").stderr, "");
+        case.results().have(&START).have(&[("late", 1)]).are_clean();
+    }
+}
+
+#[test]
+fn a_daemon_finishes_the_experiment_of_its_parent() {
+    for case in Case::both() {
+        case.meet("daemon");
+        eventually(|| case.is_finished().then_some(()));
+        case.results()
+            .have(&[("step", 1000), ("child", 7)])
+            .are_clean();
+    }
+}
+
+#[test]
+fn a_script_under_run_gives_one_experiment_with_one_clock() {
+    for case in Case::both() {
+        let run = case.measure("partitur").args([
+            "run",
+            "sh",
+            "-c",
+            "$0 exit; $0 abort; $0 fork & $0 _exit; wait",
+        ]);
+        run.arg(survivor()).ok();
+        case.results()
+            .have(&[("step", 4000)])
+            .warn("crashed", "SIGABRT");
+        let trace = case.scratch.trace();
+        let ends = Vec::from_iter(
+            trace
+                .events
+                .iter()
+                .filter(|event| event.kind.starts_with("Program")),
+        );
+        assert_eq!(
+            Vec::from_iter(ends[..4].iter().map(|event| event.location)),
+            [0, 0, 1, 1]
+        );
+    }
+}
+
+#[test]
+fn multiprocessing_under_run_gives_one_experiment() {
+    let program = "
+import ctypes, multiprocessing
+library = ctypes.CDLL(None)
+def work(name=b'work'):
+    library.SCOREP_User_RegionByNameBegin(name, 0, b'', 0)
+    library.SCOREP_User_RegionByNameEnd(name)
+if __name__ == '__main__':
+    work(b'parent')
+    for method in ['fork', 'spawn', 'fork']:
+        child = multiprocessing.get_context(method).Process(target=work)
+        child.start()
+        child.join()
+        assert child.exitcode == 0
+";
+    for case in Case::both() {
+        case.scratch.write("pool.py", program);
+        case.measure("partitur")
+            .args(["run", "python3", "pool.py"])
+            .ok();
+        case.results()
+            .have(&[("parent", 1), ("work", 3)])
+            .are_clean();
+    }
+}
+
+#[test]
+fn copies_that_start_at_once_with_one_name_keep_an_experiment_each() {
+    for case in Case::both() {
+        let copies = [(); 4].map(|()| case.measure(survivor()).arg("nothing").spawn());
+        assert!(copies.map(|copy| copy.wait().status.success()) == [true; 4]);
+        let experiments = Vec::from_iter(
+            std::fs::read_dir(case.scratch.path())
+                .unwrap()
+                .map(|entry| entry.unwrap().path()),
+        );
+        assert_eq!(experiments.len(), 4, "{experiments:?}");
+        for experiment in experiments {
+            assert_eq!(enters(&experiment)["step"], 1000);
+            assert_eq!(
+                Profile::read(experiment.join("profile.cubex")).visits("step"),
+                1000
+            );
+        }
+    }
+}

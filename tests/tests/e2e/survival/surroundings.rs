@@ -1,0 +1,124 @@
+//! Limits, disks and clocks that turn against the measurement.
+
+use super::{Case, START, survivor};
+use partitur_tests::program_source;
+
+#[test]
+fn the_program_keeps_its_descriptors_and_its_directory() {
+    for mishap in ["close all", "chdir"] {
+        for case in Case::both() {
+            assert_eq!(case.meet(mishap).stderr, "");
+            case.results()
+                .have(&START)
+                .have(&[("busy", 100_000)])
+                .are_clean();
+        }
+    }
+}
+
+#[test]
+fn a_program_may_use_up_its_descriptors_and_its_address_space() {
+    for mishap in ["ulimit -n", "ulimit -v"] {
+        for case in Case::both() {
+            case.meet(mishap);
+            case.results().have(&START).have(&[("busy", 100_000)]);
+        }
+    }
+}
+
+#[test]
+fn a_file_size_limit_cuts_the_trace_and_not_the_profile() {
+    for case in Case::both() {
+        assert!(
+            case.meet("ulimit -f")
+                .stderr
+                .contains("the profile goes on")
+        );
+        let results = case.results();
+        assert_eq!(
+            results
+                .warn("lost_events", "too large")
+                .profile
+                .visits("busy"),
+            100_000
+        );
+        assert!((100..101_001).contains(&results.enters.values().sum::<u64>()));
+    }
+}
+
+#[test]
+fn a_full_disk_leaves_room_for_the_profile_and_a_valid_trace() {
+    // The trace fills the disk; or something else does, once the trace has begun.
+    let filler = "(until [ -e disk/run/partitur.spool/*.reserve ]; do sleep 0.01; done; cat /dev/zero >disk/filler) &";
+    for other in ["", filler] {
+        for case in Case::both() {
+            let script = format!(
+                "mkdir disk; mount -t tmpfs -o size=8m none disk || exit; {other} $0 long || exit; wait; cp -r disk/run experiment"
+            );
+            let run = case
+                .measure("unshare")
+                .args(["-rm", "sh", "-c", &script])
+                .arg(survivor());
+            let stderr = run
+                .env("SCOREP_EXPERIMENT_DIRECTORY", "disk/run")
+                .env("SCOREP_TOTAL_MEMORY", "200k")
+                .ok()
+                .stderr;
+            assert!(
+                stderr.contains("the profile goes on") && case.is_finished(),
+                "{stderr}"
+            );
+            let results = case.results();
+            assert_eq!(
+                results.warn("lost_events", "").profile.visits("busy"),
+                400_000
+            );
+            assert!(results.enters["step"] == 1000 && results.enters["busy"] < 400_000);
+        }
+    }
+}
+
+#[test]
+fn a_directory_that_is_removed_costs_only_the_events_that_were_in_it() {
+    for case in Case::both() {
+        case.meet("remove");
+        assert!(case.scratch.experiment().join("scorep.cfg").exists());
+        assert_eq!(
+            case.results()
+                .warn("damaged_events", "removed")
+                .profile
+                .visits("busy"),
+            100_000
+        );
+    }
+}
+
+#[test]
+fn a_slow_disk_and_a_clock_that_steps_back_lose_nothing() {
+    for case in Case::both() {
+        let source = program_source("bad_machine.c");
+        case.scratch
+            .command("gcc")
+            .args(["-shared", "-fPIC", "-o", "bad.so"])
+            .arg(source)
+            .arg("-ldl")
+            .ok();
+        let run = case
+            .measure(survivor())
+            .arg("chdir")
+            .env("LD_PRELOAD", case.scratch.join("bad.so"));
+        run.env("SCOREP_TIMER", "clock_gettime")
+            .env("SCOREP_TOTAL_MEMORY", "100k")
+            .ok();
+        let results = case.results();
+        results.have(&START).have(&[("busy", 100_000)]).are_clean();
+        assert!(results.profile.visits("TRACE BUFFER FLUSH") > 0);
+        assert!(
+            results
+                .profile
+                .nodes
+                .iter()
+                .all(|node| (0.0..120.0).contains(&node.total("time")))
+        );
+    }
+}

@@ -1,0 +1,74 @@
+//! Times over the ranks of a job.
+
+use partitur_cube::{Definitions, LocationGroupKind};
+
+/// One time of each rank, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OverRanks {
+    /// The least.
+    pub min: f64,
+    /// The mean over all ranks.
+    pub mean: f64,
+    /// The most.
+    pub max: f64,
+    /// The lowest rank that has the most.
+    pub slowest: u64,
+}
+
+/// Which locations make up which rank.
+pub(super) struct Ranks {
+    /// The rank of each process.
+    numbers: Vec<u64>,
+    /// For each location, its place in `numbers`.
+    of_location: Vec<Option<usize>>,
+}
+
+impl Ranks {
+    pub fn of(definitions: &Definitions) -> Self {
+        let mut numbers = Vec::new();
+        let groups = definitions.location_groups.iter().map(|group| {
+            (group.kind == LocationGroupKind::Process).then(|| {
+                numbers.push(group.rank);
+                numbers.len() - 1
+            })
+        });
+        let groups: Vec<_> = groups.collect();
+        Self {
+            of_location: definitions
+                .locations
+                .iter()
+                .map(|location| groups[location.group])
+                .collect(),
+            numbers,
+        }
+    }
+
+    /// A rank's time is the longest among its threads that `count`, or else 0. A mean or a sum over
+    /// threads would depend on how many of them have nothing to do with it.
+    pub fn spread(&self, times: &[f64], count: &[bool]) -> Option<OverRanks> {
+        if self.numbers.len() < 2 {
+            return None;
+        }
+        let mut of_rank = vec![0.0_f64; self.numbers.len()];
+        for ((rank, &time), &counts) in self.of_location.iter().zip(times).zip(count) {
+            if let (Some(rank), true) = (*rank, counts) {
+                of_rank[rank] = of_rank[rank].max(time);
+            }
+        }
+        let mut spread = OverRanks {
+            min: f64::INFINITY,
+            mean: 0.0,
+            max: f64::NEG_INFINITY,
+            slowest: 0,
+        };
+        for (&time, &rank) in of_rank.iter().zip(&self.numbers) {
+            spread.min = spread.min.min(time);
+            spread.mean += time;
+            if time > spread.max {
+                (spread.max, spread.slowest) = (time, rank);
+            }
+        }
+        spread.mean /= of_rank.len() as f64;
+        Some(spread)
+    }
+}

@@ -38,10 +38,12 @@ pub(super) struct Metrics {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reading {
-    /// A counter's level; the rise since the last reading belongs to the innermost region.
-    Level,
+    /// A counter's total; the rise since the last reading belongs to the innermost region.
+    Total,
     /// That rise itself.
     Rise,
+    /// A level, such as a temperature; a call path keeps the highest.
+    Level,
     /// An amount that the program reports.
     Amount,
 }
@@ -110,16 +112,21 @@ impl Metrics {
         slots
     }
 
+    /// Whether a call path's value covers the paths below it.
     pub fn is_inclusive(&self, slot: usize) -> bool {
-        self.slots[slot].kind == MetricKind::Inclusive
+        let metric = &self.slots[slot];
+        metric.kind == MetricKind::Inclusive || metric.value_type == ValueType::MaxDouble
     }
 
     pub fn add(&self, cell: &mut Cell, slot: usize, bits: u64) {
-        let sum = cell.metrics.entry(slot).or_default();
-        *sum = match self.slots[slot].value_type {
-            ValueType::Double => (f64::from_bits(*sum) + f64::from_bits(bits)).to_bits(),
-            _ => sum.wrapping_add(bits),
+        let combine = |old: &mut u64| {
+            *old = match self.slots[slot].value_type {
+                ValueType::Double => (f64::from_bits(*old) + f64::from_bits(bits)).to_bits(),
+                ValueType::MaxDouble => f64::from_bits(*old).max(f64::from_bits(bits)).to_bits(),
+                _ => old.wrapping_add(bits),
+            };
         };
+        cell.metrics.entry(slot).and_modify(combine).or_insert(bits);
     }
 
     fn difference(&self, slot: usize, new: u64, old: u64) -> u64 {
@@ -141,17 +148,21 @@ fn reading(member: &def::MetricMember, occurrence: MetricOccurrence) -> Option<R
         }
         (_, MetricMode::ACCUMULATED_LAST | MetricMode::RELATIVE_LAST) => Some(Reading::Rise),
         (_, MetricMode::ABSOLUTE_POINT) if member.kind == MetricType::USER => Some(Reading::Amount),
-        _ => Some(Reading::Level),
+        (_, MetricMode::ABSOLUTE_POINT | MetricMode::ABSOLUTE_LAST | MetricMode::ABSOLUTE_NEXT) => {
+            Some(Reading::Level)
+        }
+        _ => Some(Reading::Total),
     }
 }
 
 fn metric(trace: &Definitions, member: &def::MetricMember, reading: Reading) -> Metric {
-    let kind = if reading == Reading::Amount {
+    let kind = if matches!(reading, Reading::Amount | Reading::Level) {
         MetricKind::Exclusive
     } else {
         MetricKind::Inclusive
     };
     let value_type = match member.value_type {
+        _ if reading == Reading::Level => ValueType::MaxDouble,
         Type::DOUBLE => ValueType::Double,
         Type::INT64 => ValueType::Int64,
         _ => ValueType::Uint64,
@@ -171,7 +182,8 @@ fn metric(trace: &Definitions, member: &def::MetricMember, reading: Reading) -> 
 /// What one location must remember between events.
 #[derive(Default)]
 pub(super) struct Meter {
-    levels: HashMap<usize, u64>,
+    /// The latest reading of each slot; a level's as the bits of a float.
+    readings: HashMap<usize, u64>,
     /// The slot of each I/O operation under way.
     transfers: HashMap<(IoHandleId, u64), usize>,
 }
@@ -197,9 +209,19 @@ impl Meter {
                 continue;
             };
             let bits = match reading {
-                Reading::Level => {
-                    let old = self.levels.insert(slot, value.bits).unwrap_or(value.bits);
+                Reading::Total => {
+                    let old = self.readings.insert(slot, value.bits).unwrap_or(value.bits);
                     metrics.difference(slot, value.bits, old)
+                }
+                Reading::Level => {
+                    let level = match value.value_type {
+                        Type::DOUBLE => f64::from_bits(value.bits),
+                        Type::INT64 => value.bits.cast_signed() as f64,
+                        _ => value.bits as f64,
+                    };
+                    // The one before was read on entering this visit or on leaving one inside it.
+                    let before = self.readings.insert(slot, level.to_bits());
+                    before.map_or(level, f64::from_bits).max(level).to_bits()
                 }
                 Reading::Rise | Reading::Amount => value.bits,
             };

@@ -108,7 +108,7 @@ impl Replayed {
         for (metric, slot) in (4..).zip(&self.slots) {
             let bits = |cell: &Cell| cell.metrics.get(slot).copied().unwrap_or(0);
             match self.definitions.metrics[metric].value_type {
-                ValueType::Double => {
+                ValueType::Double | ValueType::MaxDouble => {
                     self.write_metric(&mut writer, metric, |cell| f64::from_bits(bits(cell)))
                 }
                 ValueType::Int64 => {

@@ -1,6 +1,6 @@
 //! Profiles from traces whose answers can be worked out by hand.
 
-use partitur_analysis::summary::Amount::Integer;
+use partitur_analysis::summary::Amount::{Integer, Real};
 
 use crate::script::{Outcome, trace};
 
@@ -105,6 +105,15 @@ fn counters_and_bytes_go_to_the_innermost_region() {
         ("IPC", true, Some(2.0))
     );
     assert_eq!(ipc.own(&outcome.region("(program)").metrics), None);
+}
+
+#[test]
+fn a_level_shows_its_highest_reading() {
+    let outcome = Outcome::of(&[
+        "0:l9 0:+a 1:l5 1:+b 2:l8 2:-b 3:l7 3:+c 4:l6 4:-c 5:l9 5:-a 6:l2 6:+d 7:l3 7:-d",
+    ]);
+    let peaks = ["a", "b", "c", "d"].map(|region| outcome.region(region).metrics[0].total);
+    assert_eq!(peaks, [-5.0, -5.0, -6.0, -2.0].map(Real));
 }
 
 #[test]

@@ -15,18 +15,21 @@ use tempfile::TempDir;
 /// | `f9` | buffer flush until 9 |
 /// | `c7` | the counter `cycles` reads 7, and `instructions` twice that |
 /// | `w7` | 7 bytes are written |
+/// | `l7` | the level `heat` reads -7 |
+/// | `begin-p` | ProgramBegin of a program named like the region `p` |
 /// | `begin`, `end`, `off`, `on` | ProgramBegin, ProgramEnd, MeasurementOnOff |
 pub fn trace(threads: &[&str]) -> TempDir {
     let directory = tempfile::tempdir().unwrap();
     let mut archive = ArchiveWriter::create(Layout::new(directory.path(), "traces")).unwrap();
     define(&mut archive, threads.len() as u64).unwrap();
-    let program = archive.string("/bin/app").unwrap();
+    let [app, p] = ["/bin/app", "/bin/p"].map(|name| archive.string(name).unwrap());
     for (id, script) in (0..).map(LocationId).zip(threads) {
         let mut writer = archive.events(id).unwrap();
         for (time, word) in script
             .split_whitespace()
             .map(|word| word.split_once(':').unwrap())
         {
+            let program = if word == "begin-p" { p } else { app };
             write(&mut writer, time.parse().unwrap(), word, program).unwrap();
         }
         let events = writer.close().unwrap();
@@ -92,6 +95,19 @@ fn define(archive: &mut ArchiveWriter, threads: u64) -> Result<()> {
         members,
         ..Default::default()
     })?;
+    let (id, name) = (MetricMemberId(2), archive.string("heat")?);
+    archive.define(def::MetricMember {
+        id,
+        name,
+        mode: MetricMode::ABSOLUTE_POINT,
+        value_type: Type::INT64,
+        ..Default::default()
+    })?;
+    archive.define(def::MetricClass {
+        id: MetricId(1),
+        members: vec![id],
+        ..Default::default()
+    })?;
     archive
         .properties_mut()
         .set("PARTITUR::ESTIMATED::CPU_CYCLES", "true")?;
@@ -106,9 +122,13 @@ fn write(writer: &mut EventWriter, time: u64, word: &str, program: StringId) -> 
         value_type: Type::UINT64,
         bits: factor * u64::from(number),
     });
+    let level = [MetricValue {
+        value_type: Type::INT64,
+        bits: (-i64::from(number)).cast_unsigned(),
+    }];
     let (handle, bytes, matching) = (IoHandleId(0), number.into(), 0);
     let event = match (word, word.as_bytes()[0]) {
-        ("begin", _) => Event::ProgramBegin {
+        ("begin" | "begin-p", _) => Event::ProgramBegin {
             name: program,
             arguments: &[],
         },
@@ -143,6 +163,10 @@ fn write(writer: &mut EventWriter, time: u64, word: &str, program: StringId) -> 
         (_, b'c') => Event::Metric {
             metric: MetricId(0),
             values: &values,
+        },
+        (_, b'l') => Event::Metric {
+            metric: MetricId(1),
+            values: &level,
         },
         (_, b'w') => {
             let (mode, flags) = (IoOperationMode::WRITE, IoOperationFlag::NONE);

@@ -51,13 +51,11 @@ impl Shape {
                     .parent
                     .filter(|_| is_instance(region_of(node)))
                     .unwrap_or(node);
-                let Region {
-                    name,
-                    file,
-                    first_line,
-                    ..
-                } = region_of(named);
-                *known.entry((name, file, first_line)).or_insert_with(|| {
+                let region = region_of(named);
+                // A region may be named after its program, as the artificial root is.
+                let is_artificial = region.role == "artificial";
+                let identity = (&region.name, &region.file, region.first_line, is_artificial);
+                *known.entry(identity).or_insert_with(|| {
                     regions.push(calls[named].region);
                     regions.len() - 1
                 })

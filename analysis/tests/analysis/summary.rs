@@ -20,6 +20,14 @@ fn recursion_counts_once_in_totals_and_each_time_in_means() {
 }
 
 #[test]
+fn a_region_with_the_programs_name_has_its_own_row() {
+    let outcome = Outcome::of(&["0:begin-p 7:+p 9:-p 10:end"]);
+    let rows = outcome.summary.regions.iter().map(|row| row.costs.times);
+    let rows = rows.map(|times| (times.own, times.visits));
+    assert_eq!(Vec::from_iter(rows), [(8.0, 1), (2.0, 1)]);
+}
+
+#[test]
 fn recursion_50_000_deep_needs_no_stack() {
     let script: String = (0..100_000)
         .map(|time| format!("{time}:{}f ", if time < 50_000 { '+' } else { '-' }))

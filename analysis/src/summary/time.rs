@@ -129,7 +129,7 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
     Ok(Sweep {
         outside_mpi: ranks
             .spread(&outside, &is_main)
-            .filter(|_| !in_mpi.is_empty()),
+            .filter(|_| !in_mpi.is_empty() && row.time.rows.is_some()),
         nodes,
         regions,
         threads: row.time.rows.is_some().then_some(threads),

@@ -187,9 +187,10 @@ impl Claim {
         }
 
         let was_experiment = has(SETTINGS_FILE) || has(SPOOL_FOLDER);
+        // Only a run that traced can have left part of a trace; otherwise `traces` is the user's.
+        let has_trace = has(ANCHOR) || (has(SPOOL_FOLDER) && was_tracing(directory));
         let is_earlier = |name: &OsString| {
-            let is_trace =
-                TRACE_FILES.iter().any(|file| name == file) && (has(ANCHOR) || has(SPOOL_FOLDER));
+            let is_trace = has_trace && TRACE_FILES.iter().any(|file| name == file);
             was_experiment
                 && (is_trace
                     || [SETTINGS_FILE, SPOOL_FOLDER, PROFILE]
@@ -224,6 +225,11 @@ impl Claim {
             ..Self::of(directory, lock)
         })
     }
+}
+
+fn was_tracing(directory: &Path) -> bool {
+    fs::read_to_string(directory.join(SETTINGS_FILE))
+        .is_ok_and(|settings| settings.contains("ENABLE_TRACING=true"))
 }
 
 /// Moves files, not the directory, which may be a mount point, a link's target, or the user's.

@@ -1,5 +1,6 @@
 //! Merges made-up ranks in every way that there is, and compares the results.
 
+mod claim;
 mod counters;
 
 use partitur_collect::{Communicator, Recording, end_job, recover, simulate_job};

@@ -85,7 +85,7 @@ settings! {
     SCOREP MACHINE_NAME => machine_name: String = "Linux".into(),
         "The name at the root of the system tree.";
     SCOREP VERBOSE => verbose: bool = false,
-        "Reports on standard error what the measurement is doing.";
+        "Says on standard error where the experiment is, even if you named it.";
     SCOREP MPI_ENABLE_GROUPS => mpi_enable_groups: MpiGroups = MpiGroups::DEFAULT,
         "The groups of MPI functions to record; `~` before a name takes that group out again. \
          `default` is `cg,coll,env,io,p2p,rma,topo`.";

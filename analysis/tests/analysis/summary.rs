@@ -116,3 +116,13 @@ fn scoreps_tasks_phases_and_instances_count_once() {
         );
     }
 }
+
+#[test]
+fn a_profile_without_times_has_no_slowest_rank() {
+    let Some(shared) = crate::shared() else {
+        return;
+    };
+    let profile = Reader::open(shared.join("samples/pycubexr-values/cube-values_example.cubex"));
+    let run = Outcome::from(&profile.unwrap()).summary.run;
+    assert_eq!((run.seconds, run.outside_mpi), (None, None));
+}

@@ -333,7 +333,7 @@ fn a_trace_and_its_exports_give_the_same_report() {
             &format!("report --format csv {of}"),
         ))
     };
-    assert!(report("run").contains("\nsolve,,,2,4.0,4.0,1.0,2.0,2.0,2.0,1,4.0,,,,\n"));
+    assert!(report("run").contains("\nsolve,,,2,4.0,4.0,1.0,2.0,2.0,2.0,1,4.0,,,,,false,false\n"));
     for line in [
         "cubex run first.cubex",
         "cubex first.cubex second.cubex",

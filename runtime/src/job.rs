@@ -25,6 +25,8 @@ use std::time::Duration;
 const ROUND_TRIPS: RangeInclusive<usize> = 32..=512;
 const PRECISE: Duration = Duration::from_micros(20);
 const PATIENCE: Duration = Duration::from_secs(2);
+/// Beyond this the user is told.
+const IMPRECISE: Duration = Duration::from_micros(500);
 
 /// What the MPI adapter lends the runtime.
 pub struct Job {
@@ -231,7 +233,7 @@ impl Membership {
             .job
             .leaders
             .as_deref()
-            .map(|leaders| encode(self.compare_hosts(leaders)));
+            .map(|leaders| encode(self.compare_hosts(leaders, process)));
         let [local, global, ticks_per_second] =
             decode(&broadcast(&*self.job.host, of_host.unwrap_or_default()));
         let sync = Definition::ClockSync {
@@ -243,7 +245,7 @@ impl Membership {
     }
 
     /// Returns this host's ticks, rank 0's at that moment, and rank 0's rate.
-    fn compare_hosts(&self, leaders: &dyn Communicator) -> [u64; 3] {
+    fn compare_hosts(&self, leaders: &dyn Communicator, process: Option<&Process>) -> [u64; 3] {
         let [ticks, nanoseconds] = self.clock.anchor(self.birth.both);
         let own_rate = ticks_per_second(
             0,
@@ -253,8 +255,16 @@ impl Membership {
         let now = self.clock.now();
         let [local, global, rate] = tree_parent(leaders.rank())
             .map_or([now, now, own_rate], |parent| {
-                self.ask(leaders, parent, own_rate)
-            });
+            let (sync, doubt) = self.ask(leaders, parent, own_rate);
+            if let Some(process) = process.filter(|process| doubt > IMPRECISE && process.session.is_tracing()) {
+                let text = format_args!(
+                    "the clocks of two hosts could be compared only to within {} µs, so messages between them may seem to arrive early; a host is overloaded, or the network slow",
+                    doubt.as_micros() / 2
+                );
+                process.session.warn("clocks", text);
+            }
+            sync
+        });
 
         for child in tree_children(leaders.rank(), leaders.size()).rev() {
             while !leaders.receive(child).is_empty() {
@@ -267,11 +277,13 @@ impl Membership {
     }
 
     /// Each answer was given between its question and its arrival. The quickest question and the
-    /// quickest answer bound the offset, also when they are of different round trips.
-    fn ask(&self, leaders: &dyn Communicator, parent: u32, own_rate: u64) -> [u64; 3] {
+    /// quickest answer bound the offset, also when they are of different round trips. Also returns
+    /// how far apart the bounds are.
+    fn ask(&self, leaders: &dyn Communicator, parent: u32, own_rate: u64) -> ([u64; 3], Duration) {
         let start = self.clock.now();
         // What rank 0's clock showed at `start`.
         let (mut earliest, mut latest, mut global_rate) = (i128::MIN, i128::MAX, own_rate);
+        let mut doubt = Duration::MAX;
         for trips in 1..=*ROUND_TRIPS.end() {
             let asked = self.clock.now();
             leaders.send(parent, b"?");
@@ -284,14 +296,17 @@ impl Membership {
                 latest.min(at_start(asked)),
             );
             global_rate = rate;
-            let is_precise = (latest - earliest) as f64 <= PRECISE.as_secs_f64() * rate as f64;
+            doubt = Duration::from_nanos(((latest - earliest) as f64 / rate as f64 * 1e9) as u64);
             if ROUND_TRIPS.contains(&trips)
-                && (is_precise || seconds(answered) > PATIENCE.as_secs_f64())
+                && (doubt <= PRECISE || seconds(answered) > PATIENCE.as_secs_f64())
             {
                 break;
             }
         }
         leaders.send(parent, &[]);
-        [start, earliest.midpoint(latest).max(0) as u64, global_rate]
+        (
+            [start, earliest.midpoint(latest).max(0) as u64, global_rate],
+            doubt,
+        )
     }
 }

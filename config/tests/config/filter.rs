@@ -22,6 +22,15 @@ fn clean(text: &str) -> Filter {
 }
 
 #[test]
+fn only_a_rule_that_names_a_call_excludes_it() {
+    let rules = b"SCOREP_REGION_NAMES_BEGIN EXCLUDE MPI_Test* * *_Wait INCLUDE *any SCOREP_REGION_NAMES_END";
+    let (filter, _) = Filter::parse(rules, "f");
+    let excluded = ["MPI_Testall", "MPI_Testany", "MPI_Wait"]
+        .map(|name| filter.excludes_call(name.as_bytes()));
+    assert_eq!(excluded, [true, false, false]);
+}
+
+#[test]
 fn the_example_means_what_it_says() {
     let filter = clean(EXAMPLE);
     for (name, mangled, file, excluded) in [

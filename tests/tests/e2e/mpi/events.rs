@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use partitur_tests::{Mpi, Profile, Scratch, otf2_print, shared};
 
@@ -71,6 +72,22 @@ fn expect(source: &str, ranks: usize) -> [Scratch; 2] {
         );
         check(&scratch);
         let profile = scratch.profile();
+        if mpi == Mpi::Open {
+            let untraced = Scratch::new();
+            let program = scratch.join(Path::new(source).file_stem().unwrap());
+            quiet(
+                mpi.measure(&untraced, ranks, program)
+                    .env("SCOREP_ENABLE_TRACING", "false")
+                    .ok(),
+            );
+            let other = untraced.profile();
+            (0..ranks).for_each(|rank| {
+                assert_eq!(
+                    bytes_in_profile(&other, rank),
+                    bytes_in_profile(&profile, rank)
+                )
+            });
+        }
         for rank in 0..ranks {
             let stated = fs::read_to_string(scratch.join(format!("expected.{rank}"))).unwrap();
             let mut missing = Vec::new();

@@ -177,7 +177,8 @@ fn sixty_four_ranks_give_one_experiment() {
 fn across_hosts_with_skewed_clocks_no_message_arrives_before_it_was_sent() {
     let (scratch, mpi, hosts) = (Scratch::new(), Mpi::Open, program_source("mpi/hosts.sh"));
     let program = mpi.compile(&scratch, "mpi/ring.c", &[]);
-    let job = Mpi::with_settings(scratch.measure(&hosts))
+    // Clocks cannot be compared while the ranks wait for a core. Without the right, `nice` only says so.
+    let job = Mpi::with_settings(scratch.measure("nice").args(["-n", "-20"]).arg(&hosts))
         .env("SCOREP_TIMER", "clock_gettime")
         .env("OMPI_MCA_plm_rsh_agent", &hosts)
         .env("OMPI_MCA_plm_rsh_no_tree_spawn", "1")

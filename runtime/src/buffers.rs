@@ -2,7 +2,7 @@
 
 use crate::handover::{Queue, SLOTS};
 use once_cell::race::OnceRef;
-use partitur_otf2::block::Position;
+use partitur_otf2::block::{Position, encode_timestamp};
 use partitur_spool::Spool;
 use partitur_spool::layout::{Buffer, CHUNK_SIZE, Location, Node};
 use partitur_spool::memory::{self, Link};
@@ -143,6 +143,8 @@ pub(crate) struct Buffers {
     records: Cell<*mut u8>,
     /// The most bytes that `filling` takes.
     end: Cell<u64>,
+    /// The time of the last event in `filling`, where that is known, or else 0.
+    stamp: Cell<u64>,
     slot: Cell<usize>,
     sequence: Cell<u32>,
     /// The node that was innermost when `filling` began, unless it is the first buffer.
@@ -158,6 +160,7 @@ impl Buffers {
             filling: Cell::new(None),
             records: Cell::new(ptr::null_mut()),
             end: Cell::new(0),
+            stamp: Cell::new(0),
             slot: Cell::new(0),
             sequence: Cell::new(0),
             starts_in: Cell::new(None),
@@ -172,7 +175,7 @@ impl Buffers {
 
     /// Appends one event of `len` bytes, at most 16, and says whether the buffer is now full.
     #[inline(always)]
-    pub fn append_words(&self, encode: impl FnOnce() -> ([u64; 2], usize)) -> bool {
+    pub fn append_words(&self, time: u64, encode: impl FnOnce() -> ([u64; 2], usize)) -> bool {
         let Some(buffer) = self.filling.get() else {
             return false;
         };
@@ -190,6 +193,7 @@ impl Buffers {
             };
             // Release: whoever sees the fill, also after a kill, finds the bytes.
             buffer.fill.store(fill + ONE_EVENT + len as u64, Release);
+            self.stamp.set(time);
         }
         needed + MARGIN > self.end.get()
     }
@@ -211,7 +215,34 @@ impl Buffers {
         };
         if let Some(len) = encode(spare) {
             buffer.fill.store(fill + ONE_EVENT + len as u64, Release);
+            self.stamp.set(0);
         }
+    }
+
+    /// Whether the last event has this time, so that another needs no timestamp.
+    #[inline(always)]
+    pub fn is_at(&self, time: u64) -> bool {
+        self.stamp.get() == time
+    }
+
+    /// Like [`Buffers::append`], and with a timestamp if need be.
+    #[inline(always)]
+    pub fn append_at(&self, time: u64, encode: impl FnOnce(&mut [u8]) -> Option<usize>) {
+        let (is_stamped, mut stamp) = (self.is_at(time), self.stamp.get());
+        self.append(
+            #[inline(always)]
+            |spare| {
+                let start = if is_stamped {
+                    0
+                } else {
+                    encode_timestamp(spare, time)?
+                };
+                let len = encode(spare.get_mut(start..)?)?;
+                stamp = time;
+                Some(start + len)
+            },
+        );
+        self.stamp.set(stamp);
     }
 
     #[inline(always)]
@@ -244,6 +275,7 @@ impl Buffers {
     /// Drops the events from `position` on, if they are all still in the current buffer.
     pub fn truncate(&self, position: Position) -> Option<()> {
         let buffer = self.filling.get()?;
+        self.stamp.set(0);
         let start = position_of(buffer);
         let len = position.offset.checked_sub(start.offset)?;
         buffer
@@ -329,6 +361,7 @@ impl Buffers {
             u64::from(location.index()) << 32 | u64::from(self.sequence.get()),
             Release,
         );
+        self.stamp.set(0);
         self.slot.set(slot);
         self.records.set(parcel.records);
         self.end.set(parcel.capacity.min(position.room(CHUNK_SIZE)));

@@ -39,7 +39,7 @@ pub(crate) struct Predefined {
     world_group: Handle,
 }
 
-static COMMS: Handles<Comm> = Handles::new();
+static COMMS: Handles<Option<Comm>> = Handles::new();
 
 /// In place of a tag: it was made by a collective call on its parent.
 const NO_TAG: u32 = u32::MAX;

@@ -7,7 +7,6 @@ use crate::library;
 use crate::mpi::{self, Mpi};
 use crate::requests::{self, Passed};
 use partitur_runtime::Notes;
-use smallvec::SmallVec;
 
 /// Which requests a call says are done. Their statuses come in the same order.
 #[derive(Clone, Copy)]
@@ -77,16 +76,16 @@ impl Batch<'_> {
         }
         let count = done.count(self.handles.len());
         if count > 0 {
-            call.end(|notes| {
-                for nth in 0..count {
-                    if let Some(request) = self
-                        .get(done.index(nth))
-                        .and_then(|passed| passed.finish(frees))
-                    {
-                        request.complete(notes, self.mpi.abi.status_in(statuses, nth));
+            call.end(
+                #[inline(always)]
+                |notes| {
+                    for nth in 0..count {
+                        if let Some(passed) = self.get(done.index(nth)) {
+                            passed.complete(notes, || self.mpi.abi.status_in(statuses, nth), frees);
+                        }
                     }
-                }
-            });
+                },
+            );
         } else if self.mpi.notes_tests {
             call.end(|notes| self.note_tests(notes));
         }
@@ -119,16 +118,13 @@ impl Batch<'_> {
         }
         call.end(|notes| {
             for (index, status) in succeeded.into_iter().enumerate() {
-                let is_over = |passed: &Passed| {
-                    status.is_some() || abi.handle_in(self.array, index) != passed.handle
-                };
-                let request = self
-                    .get(index)
-                    .filter(is_over)
-                    .and_then(|passed| passed.finish(true));
-                request
-                    .zip(status)
-                    .inspect(|(request, status)| request.complete(notes, *status));
+                match (self.get(index), status) {
+                    (Some(passed), Some(status)) => passed.complete(notes, || status, true),
+                    (Some(passed), None) if abi.handle_in(self.array, index) != passed.handle => {
+                        passed.fail()
+                    }
+                    _ => {}
+                }
             }
         });
     }
@@ -145,29 +141,54 @@ fn complete_one(call: &mut Call, mpi: &Mpi, place: Argument, handle: Handle, don
     batch.complete(call, &mut [StatusRoom::default()], done, place.0 != 0);
 }
 
+#[inline(always)]
+fn room<'a, T: Clone + Default, const FEW: usize>(
+    len: usize,
+    few: &'a mut [T; FEW],
+    many: &'a mut Vec<T>,
+) -> &'a mut [T] {
+    few.get_mut(..len).unwrap_or_else(|| {
+        *many = vec![T::default(); len];
+        many
+    })
+}
+
 fn complete_many(call: &mut Call, mpi: &Mpi, done: Done) {
+    // Even clearing room for many costs as much as completing a request.
+    match call.first() {
+        [count] if count.int() <= 4 => complete_with_room::<4>(call, mpi, done),
+        _ => complete_with_room::<32>(call, mpi, done),
+    }
+}
+
+/// Allocates for more than `FEW` requests.
+#[inline(never)]
+fn complete_with_room<const FEW: usize>(call: &mut Call, mpi: &Mpi, done: Done) {
     let ([count, array], [statuses]) = (call.first(), call.last());
     let count = if array.0 == 0 {
         0
     } else {
         count.int().max(0) as usize
     };
-    let mut handles = SmallVec::<[Handle; 32]>::new();
-    handles.extend((0..count).map(|index| mpi.abi.handle_in(array, index)));
-    let mut own = SmallVec::<[StatusRoom; 32]>::new();
-    if statuses == mpi.abi.status_ignore {
-        own.resize(
-            if let Done::Any(_) = done { 1 } else { count },
-            StatusRoom::default(),
-        );
+    let (mut few_handles, mut few_statuses) = ([Handle(0); FEW], [StatusRoom::default(); FEW]);
+    let (mut many_handles, mut many_statuses) = (Vec::new(), Vec::new());
+    let handles = room(count, &mut few_handles, &mut many_handles);
+    for (index, handle) in handles.iter_mut().enumerate() {
+        *handle = mpi.abi.handle_in(array, index);
     }
+    let needs_many = statuses == mpi.abi.status_ignore && !matches!(done, Done::Any(_));
+    let own = room(
+        if needs_many { count } else { 1 },
+        &mut few_statuses,
+        &mut many_statuses,
+    );
     Batch {
         mpi,
         array,
-        handles: &handles,
+        handles,
         moment: requests::moment(),
     }
-    .complete(call, &mut own, done, true);
+    .complete(call, own, done, true);
 }
 
 pub(crate) fn wait(call: &mut Call, mpi: &Mpi) {

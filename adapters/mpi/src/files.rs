@@ -32,7 +32,7 @@ const SEEK_CUR: i32 = 602;
 /// OTF2's byte count for an operation that has failed.
 const FAILED: u64 = u64::MAX;
 
-static FILES: Handles<File> = Handles::new();
+static FILES: Handles<Option<File>> = Handles::new();
 
 #[derive(Clone, Copy, Default)]
 struct File {

@@ -4,9 +4,9 @@
 //! then need no lock.
 
 use crate::abi::Handle;
-use foldhash::fast::FixedState;
 use std::cell::UnsafeCell;
-use std::collections::HashMap;
+use std::iter::repeat_with;
+use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, PoisonError};
@@ -26,54 +26,122 @@ pub(crate) fn is_concurrent() -> bool {
     IS_CONCURRENT.load(Relaxed)
 }
 
-type Map<T> = HashMap<Handle, T, FixedState>;
+/// A place for each handle that has come up. Libraries use their handles again, so none is ever
+/// given back; that makes this half the cost of a `HashMap`, and a request needs it twice.
+struct Places<T> {
+    /// Open addressing; a power of two, and at most half full.
+    slots: Vec<(Option<NonZeroUsize>, T)>,
+    used: usize,
+}
+
+impl<T: Default> Places<T> {
+    /// The index of the slot that has `key`, or of the free one where it belongs.
+    #[inline(always)]
+    fn index(&self, key: NonZeroUsize) -> usize {
+        let mask = self.slots.len().wrapping_sub(1);
+        let mut index = spread(key.get()).rotate_left(self.slots.len().trailing_zeros()) & mask;
+        while self
+            .slots
+            .get(index)
+            .is_some_and(|(other, _)| other.is_some_and(|other| other != key))
+        {
+            index = (index + 1) & mask;
+        }
+        index
+    }
+
+    #[inline(always)]
+    fn get(&mut self, handle: Handle) -> &mut T {
+        let key = NonZeroUsize::MIN.saturating_add(handle.0);
+        let mut index = self.index(key);
+        if self
+            .slots
+            .get(index)
+            .is_none_or(|(found, _)| found.is_none())
+        {
+            index = self.add(key);
+        }
+        &mut self.slots[index].1
+    }
+
+    #[cold]
+    fn add(&mut self, key: NonZeroUsize) -> usize {
+        self.used += 1;
+        if 2 * self.used > self.slots.len() {
+            let larger = repeat_with(Default::default)
+                .take((2 * self.slots.len()).max(16))
+                .collect();
+            for slot in std::mem::replace(&mut self.slots, larger) {
+                if let Some(index) = slot.0.map(|key| self.index(key)) {
+                    self.slots[index] = slot;
+                }
+            }
+        }
+        let index = self.index(key);
+        self.slots[index].0 = Some(key);
+        index
+    }
+}
+
+/// Fibonacci hashing: the top bits keep evenly spaced handles apart.
+#[inline(always)]
+fn spread(word: usize) -> usize {
+    word.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
 
 #[repr(align(64))]
 struct Shard<T> {
     lock: Mutex<()>,
-    map: UnsafeCell<Map<T>>,
+    places: UnsafeCell<Places<T>>,
 }
 
+/// A `T` for every handle, which begins as the default.
 pub(crate) struct Handles<T>([Shard<T>; SHARDS]);
 
 // SAFETY: `with` is the only way in.
 unsafe impl<T: Send> Sync for Handles<T> {}
 
-impl<T> Handles<T> {
+impl<T: Default> Handles<T> {
     pub const fn new() -> Self {
         Self(
             [const {
                 Shard {
                     lock: Mutex::new(()),
-                    map: UnsafeCell::new(Map::with_hasher(FixedState::with_seed(0))),
+                    places: UnsafeCell::new(Places {
+                        slots: Vec::new(),
+                        used: 0,
+                    }),
                 }
             }; SHARDS],
         )
     }
 
-    /// Gives `work` the map that `handle` belongs in. It must call neither MPI nor this function.
+    /// `work` must not call MPI, nor come here again for this table.
     #[inline(always)]
-    pub fn with<R>(&self, handle: Handle, work: impl FnOnce(&mut Map<T>) -> R) -> R {
-        let shard =
-            &self.0[handle.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - SHARDS.ilog2())];
-        let _held =
-            is_concurrent().then(|| shard.lock.lock().unwrap_or_else(PoisonError::into_inner));
+    pub fn with<R>(&self, handle: Handle, work: impl FnOnce(&mut T) -> R) -> R {
+        let (mut shard, mut _held) = (&self.0[0], None);
+        if is_concurrent() {
+            shard = &self.0[(spread(handle.0) >> 32) % SHARDS];
+            _held = Some(shard.lock.lock().unwrap_or_else(PoisonError::into_inner));
+        }
         // SAFETY: the lock or the program keeps other threads out, and no handler that comes here
         // runs in a call that has interrupted this one.
-        work(unsafe { &mut *shard.map.get() })
+        work(unsafe { &mut *shard.places.get() }.get(handle))
     }
+}
 
+impl<T> Handles<Option<T>> {
     #[inline(always)]
     pub fn update<R>(&self, handle: Handle, work: impl FnOnce(&mut T) -> R) -> Option<R> {
-        self.with(handle, |map| map.get_mut(&handle).map(work))
+        self.with(handle, |known| known.as_mut().map(work))
     }
 
     pub fn insert(&self, handle: Handle, value: T) {
-        self.with(handle, |map| map.insert(handle, value));
+        self.with(handle, |known| *known = Some(value));
     }
 
     pub fn remove(&self, handle: Handle) -> Option<T> {
-        self.with(handle, |map| map.remove(&handle))
+        self.with(handle, Option::take)
     }
 }
 
@@ -99,5 +167,22 @@ impl Counter {
         let next = self.0.load(Relaxed) + 1;
         self.0.store(next, Relaxed);
         next
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_handle_keeps_its_value_while_the_table_grows() {
+        let table = Handles::<usize>::new();
+        let handles = || {
+            (0..20_000)
+                .flat_map(|n| [n * 896, 0xac00_0001 + 2 * n])
+                .map(Handle)
+        };
+        handles().for_each(|handle| table.with(handle, |value| *value += !handle.0));
+        assert!(handles().all(|handle| table.with(handle, |value| *value == !handle.0)));
     }
 }

@@ -5,12 +5,12 @@ use crate::argument::Argument;
 use crate::call::Call;
 use crate::handles::Handles;
 use crate::mpi::{self, Mpi, event_if};
-use crate::requests::{self, Operation, Request};
+use crate::requests::{self, Kind, Operation};
 use partitur_otf2::{CommId, Event};
 use partitur_runtime::{Bytes, Notes};
 
 /// The communicator of each message that a probe has matched.
-static MATCHED: Handles<CommId> = Handles::new();
+static MATCHED: Handles<Option<CommId>> = Handles::new();
 
 #[derive(Clone, Copy)]
 pub(crate) struct Message {
@@ -117,11 +117,12 @@ pub(crate) fn exchange(call: &mut Call, mpi: &Mpi) {
 
 pub(crate) fn start_send(call: &mut Call, mpi: &Mpi) {
     let [place] = call.last();
-    let mut request =
-        Request::new(usual_message(call, mpi).map_or(Operation::Nothing, Operation::Send));
-    request.start(&call.notes_at_begin());
+    let id = match usual_message(call, mpi) {
+        Some(message) => Operation::Send(message).start(&call.notes_at_begin()),
+        None => 0,
+    };
     if call.forward() {
-        requests::add(mpi, place, request);
+        requests::add(mpi, place, Kind::Send, id);
     } else {
         mpi::note_gap();
     }

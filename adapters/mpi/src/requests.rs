@@ -30,59 +30,24 @@ pub(crate) enum Operation {
     Transfer(Transfer),
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Request {
-    operation: Operation,
-    /// Pairs the events of the current start; 0 if the trace lacks the first of them.
-    id: u64,
-    /// The variable that the handle was put in.
-    place: Argument,
-    /// The value of [`ADDED`] when it was added.
-    added: u64,
-    is_active: bool,
-    is_persistent: bool,
-    may_be_cancelled: bool,
-}
-
-/// Oldest first. An empty queue stays, since libraries use their handles again.
-static REQUESTS: Handles<VecDeque<Request>> = Handles::new();
-/// Counts only where threads can meet.
-static ADDED: Counter = Counter::new();
-/// For whatever pairs events within the process.
-pub(crate) static IDS: Counter = Counter::new();
-
-impl Request {
+impl Operation {
+    /// Notes its start, and returns the number that pairs its events: 0 if the trace lacks this one.
     #[inline(always)]
-    pub fn new(operation: Operation) -> Self {
-        Self {
-            operation,
-            id: 0,
-            place: Argument(0),
-            added: 0,
-            is_active: false,
-            is_persistent: false,
-            may_be_cancelled: false,
-        }
-    }
-
-    #[inline(always)]
-    pub fn start(&mut self, notes: &Notes) {
-        let comm = match self.operation {
-            Operation::Send(Message { comm, bytes, .. }) => {
+    pub fn start(&self, notes: &Notes) -> u64 {
+        let comm = match *self {
+            Self::Send(Message { comm, bytes, .. }) => {
                 notes.count(Bytes::Sent, bytes);
                 comm
             }
-            Operation::Receive(comm) | Operation::Collective(Collective { comm, .. }) => comm,
-            Operation::Nothing | Operation::Access(_) | Operation::Transfer(_) => CommId::UNDEFINED,
+            Self::Receive(comm) | Self::Collective(Collective { comm, .. }) => comm,
+            Self::Nothing | Self::Access(_) | Self::Transfer(_) => return 0,
         };
-        (self.id, self.is_active, self.may_be_cancelled) = (0, true, false);
         if comm == CommId::UNDEFINED || !notes.is_tracing() {
-            return;
+            return 0;
         }
         let request = IDS.next();
-        self.id = request;
-        match self.operation {
-            Operation::Send(Message {
+        match *self {
+            Self::Send(Message {
                 receiver,
                 tag,
                 bytes,
@@ -96,53 +61,148 @@ impl Request {
                     request,
                 });
             }
-            Operation::Receive(_) => notes.event(Event::MpiIrecvRequest { request }),
+            Self::Receive(_) => notes.event(Event::MpiIrecvRequest { request }),
             _ => notes.event(Event::NonBlockingCollectiveRequest { request }),
         }
+        request
     }
 
-    #[inline(always)]
-    pub fn complete(&self, notes: &Notes, status: Status) {
-        let (request, is_traced) = (self.id, self.id != 0);
-        // The flag is defined only in the status of a receive, or after a cancel.
-        let is_cancelled = self.may_be_cancelled && status.is_cancelled;
-        match self.operation {
-            Operation::Transfer(transfer) => {
+    #[inline(never)]
+    fn complete(&self, notes: &Notes, request: u64, status: Status, is_cancelled: bool) {
+        match *self {
+            Self::Transfer(transfer) => {
                 transfer.complete(notes, Some(status).filter(|_| !is_cancelled))
             }
             _ if is_cancelled => {
-                mpi::event_if(notes, is_traced, Event::MpiRequestCancelled { request })
+                mpi::event_if(notes, request != 0, Event::MpiRequestCancelled { request })
             }
-            Operation::Nothing => {}
-            Operation::Send(_) => {
-                mpi::event_if(notes, is_traced, Event::MpiIsendComplete { request })
-            }
-            Operation::Receive(comm) => {
-                if let Some((sender, tag)) =
-                    count_received(notes, comm, status).filter(|_| is_traced)
-                {
-                    notes.event(Event::MpiIrecv {
-                        sender,
-                        comm,
-                        tag,
-                        bytes: status.bytes,
-                        request,
-                    });
-                }
-            }
-            Operation::Collective(collective) => collective.complete(notes, request),
-            Operation::Access(access) => windows::complete(notes, access),
+            Self::Nothing => {}
+            Self::Send(_) => complete_send(notes, request),
+            Self::Receive(comm) => complete_receive(notes, request, comm, status),
+            Self::Collective(collective) => collective.complete(notes, request),
+            Self::Access(access) => windows::complete(notes, access),
+        }
+    }
+}
+
+#[inline(always)]
+fn complete_send(notes: &Notes, request: u64) {
+    mpi::event_if(notes, request != 0, Event::MpiIsendComplete { request });
+}
+
+#[inline(always)]
+fn complete_receive(notes: &Notes, request: u64, comm: CommId, status: Status) {
+    if let Some((sender, tag)) = count_received(notes, comm, status).filter(|_| request != 0) {
+        notes.event(Event::MpiIrecv {
+            sender,
+            comm,
+            tag,
+            bytes: status.bytes,
+            request,
+        });
+    }
+}
+
+/// What is kept of an operation. Plain sends and receives are the bulk, and need little.
+pub(crate) enum Kind {
+    /// Also whatever has nothing to complete, since it may share its handle with sends.
+    Send,
+    Receive(CommId),
+    Other(Box<Operation>),
+}
+
+impl From<Operation> for Kind {
+    #[inline(always)]
+    fn from(operation: Operation) -> Self {
+        match operation {
+            Operation::Nothing | Operation::Send(_) => Self::Send,
+            Operation::Receive(comm) => Self::Receive(comm),
+            other => Self::Other(Box::new(other)),
+        }
+    }
+}
+
+struct Request {
+    kind: Kind,
+    /// What [`Operation::start`] gave.
+    id: u64,
+    /// The variable that the handle was put in.
+    place: Argument,
+    /// The value of [`ADDED`] when it was added.
+    added: u64,
+    is_active: bool,
+    is_persistent: bool,
+    may_be_cancelled: bool,
+}
+
+/// The requests of one handle.
+#[derive(Default)]
+struct Requests {
+    newest: Option<Request>,
+    /// Oldest first. Nearly always absent, and boxed to keep a handle's slot at 64 bytes.
+    #[allow(clippy::box_collection)]
+    older: Option<Box<VecDeque<Request>>>,
+}
+
+impl Requests {
+    #[inline(never)]
+    fn queue_all(&mut self) -> &mut VecDeque<Request> {
+        let queue = self.older.get_or_insert_default();
+        queue.extend(self.newest.take());
+        queue
+    }
+}
+
+static REQUESTS: Handles<Requests> = Handles::new();
+/// Counts only where threads can meet.
+static ADDED: Counter = Counter::new();
+/// For whatever pairs events within the process.
+pub(crate) static IDS: Counter = Counter::new();
+
+impl Request {
+    #[inline(always)]
+    fn complete(&mut self, notes: &Notes, status: impl FnOnce() -> Status) {
+        if !std::mem::take(&mut self.is_active) {
+            return;
+        }
+        // The status of a send is undefined, unless it was cancelled.
+        match (&self.kind, self.may_be_cancelled) {
+            (Kind::Send, false) => complete_send(notes, self.id),
+            (&Kind::Receive(comm), false) => complete_receive(notes, self.id, comm, status()),
+            _ => self.complete_rarer(notes, status()),
         }
     }
 
-    fn is_like_a_send(&self) -> bool {
-        matches!(self.operation, Operation::Send(_) | Operation::Nothing)
+    #[inline(never)]
+    fn complete_rarer(&self, notes: &Notes, status: Status) {
+        let (request, is_cancelled) = (self.id, self.may_be_cancelled && status.is_cancelled);
+        match self.kind {
+            Kind::Other(ref operation) => operation.complete(notes, request, status, is_cancelled),
+            Kind::Receive(comm) => {
+                Operation::Receive(comm).complete(notes, request, status, is_cancelled)
+            }
+            Kind::Send if is_cancelled => Operation::Nothing.complete(notes, request, status, true),
+            Kind::Send => complete_send(notes, request),
+        }
+    }
+
+    fn is_plain_send(&self) -> bool {
+        matches!(self.kind, Kind::Send)
+    }
+
+    fn operation(&self) -> Option<&Operation> {
+        if let Kind::Other(operation) = &self.kind {
+            Some(operation)
+        } else {
+            None
+        }
     }
 
     fn note_test(&self, notes: &Notes) {
-        match self.operation {
-            Operation::Access(access) => access.note_test(notes),
-            Operation::Transfer(transfer) => transfer.note_test(notes),
+        match self.operation() {
+            _ if !self.is_active => {}
+            Some(Operation::Access(access)) => access.note_test(notes),
+            Some(Operation::Transfer(transfer)) => transfer.note_test(notes),
             _ => mpi::event_if(
                 notes,
                 self.id != 0,
@@ -152,41 +212,56 @@ impl Request {
     }
 }
 
-/// Adds the request whose handle a call has put in `place`.
 #[inline(always)]
-pub(crate) fn add(mpi: &Mpi, place: Argument, request: Request) {
+fn insert(mpi: &Mpi, place: Argument, kind: Kind, id: u64, is_persistent: bool) {
     let handle = mpi.abi.handle_behind(place);
     let added = if handles::is_concurrent() {
         ADDED.next()
     } else {
         0
     };
-    REQUESTS.with(handle, |map| {
-        let queue = map
-            .entry(handle)
-            .or_insert_with(|| VecDeque::with_capacity(1));
-        queue.push_back(Request {
-            place,
-            added,
-            ..request
-        });
-    });
+    REQUESTS.with(
+        handle,
+        #[inline(always)]
+        |requests| {
+            if requests.newest.is_some() {
+                requests.queue_all();
+            }
+            requests.newest = Some(Request {
+                kind,
+                id,
+                place,
+                added,
+                is_active: !is_persistent,
+                is_persistent,
+                may_be_cancelled: false,
+            });
+        },
+    );
+}
+
+/// Adds the request whose handle a call has put in `place`.
+#[inline(always)]
+pub(crate) fn add(mpi: &Mpi, place: Argument, kind: Kind, id: u64) {
+    // A send without events has nothing to complete. Among threads it must still keep its wait
+    // from taking an earlier request with that handle.
+    if id != 0 || !matches!(kind, Kind::Send) || handles::is_concurrent() {
+        insert(mpi, place, kind, id, false);
+    }
 }
 
 /// Adds the request of an operation that a call has started.
 #[inline(always)]
 pub(crate) fn started(call: &Call, mpi: &Mpi, place: Argument, operation: Operation) {
-    let mut request = Request::new(if call.is_recorded() {
-        operation
+    if !call.is_recorded() {
+        return add(mpi, place, Kind::Send, 0);
+    }
+    let id = if mpi.is_tracing {
+        operation.start(&call.notes_at_begin())
     } else {
-        Operation::Nothing
-    });
-    request.start(&if mpi.is_tracing {
-        call.notes_at_begin()
-    } else {
-        Notes::none()
-    });
-    add(mpi, place, request);
+        0
+    };
+    add(mpi, place, operation.into(), id);
 }
 
 /// Adds the persistent request in a call's last argument.
@@ -199,14 +274,7 @@ pub(crate) fn prepared(call: &Call, mpi: &Mpi, operation: Operation) {
             Operation::Nothing
         },
     );
-    add(
-        mpi,
-        place,
-        Request {
-            is_persistent: true,
-            ..Request::new(operation)
-        },
-    );
+    insert(mpi, place, Kind::Other(Box::new(operation)), 0, true);
 }
 
 /// A request as the program passed it to a call.
@@ -239,9 +307,7 @@ impl Passed {
             .iter()
             .rposition(|request| request.added <= self.moment)
             .unwrap_or(0);
-        if !(queue.get(newest)?.is_like_a_send() && queue.front()?.is_like_a_send())
-            || queue[newest].is_persistent
-        {
+        if !(queue.get(newest)?.is_plain_send() && queue.front()?.is_plain_send()) {
             return Some(newest);
         }
         // Sends that were complete from the start. Programs tend to wait for them in order.
@@ -253,43 +319,66 @@ impl Passed {
         )
     }
 
-    /// Gives `change` the request, which is forgotten unless it returns true. Returns it as it was.
+    /// Gives `change` the request, which is forgotten unless it returns true.
     #[inline(always)]
-    fn update(&self, change: impl FnOnce(&mut Request) -> bool) -> Option<Request> {
-        REQUESTS
-            .update(self.handle, |queue| {
-                let index = if queue.len() > 1 {
-                    self.choose(queue)?
-                } else {
-                    0
-                };
-                let request = queue.get_mut(index)?;
-                let before = *request;
-                match (change(request), index) {
-                    (true, _) => {}
-                    (false, 0) => _ = queue.pop_front(),
-                    (false, _) => _ = queue.remove(index),
+    fn update(&self, change: impl FnOnce(&mut Request) -> bool) {
+        REQUESTS.with(
+            self.handle,
+            #[inline(always)]
+            |requests| {
+                if requests
+                    .older
+                    .as_ref()
+                    .is_some_and(|older| !older.is_empty())
+                {
+                    self.update_one_of(requests.queue_all(), change);
+                } else if let Some(request) = &mut requests.newest
+                    && !change(request)
+                {
+                    requests.newest = None;
                 }
-                Some(before)
-            })
-            .flatten()
+            },
+        );
     }
 
-    /// Returns the request if it was active, which it no longer is. `frees` is false for a call that
-    /// only looks at it.
+    #[inline(never)]
+    fn update_one_of(
+        &self,
+        queue: &mut VecDeque<Request>,
+        change: impl FnOnce(&mut Request) -> bool,
+    ) {
+        if let Some(index) = self.choose(queue)
+            && !change(&mut queue[index])
+        {
+            queue.remove(index);
+        }
+    }
+
+    /// `frees` is false for a call that only looks at the request.
     #[inline(always)]
-    pub fn finish(&self, frees: bool) -> Option<Request> {
+    pub fn complete(&self, notes: &Notes, status: impl FnOnce() -> Status, frees: bool) {
+        self.update(
+            #[inline(always)]
+            |request| {
+                request.complete(notes, status);
+                request.is_persistent || !frees
+            },
+        );
+    }
+
+    /// It has ended with an error.
+    pub fn fail(&self) {
         self.update(|request| {
             request.is_active = false;
-            request.is_persistent || !frees
-        })
-        .filter(|request| request.is_active)
+            request.is_persistent
+        });
     }
 
     pub fn note_test(&self, notes: &Notes) {
-        if let Some(request) = self.update(|_| true).filter(|request| request.is_active) {
+        self.update(|request| {
             request.note_test(notes);
-        }
+            true
+        });
     }
 }
 
@@ -297,8 +386,9 @@ fn start_persistent(call: &mut Call, mpi: &Mpi, array: Argument, count: i32) {
     let notes = call.notes_at_begin();
     for index in 0..count.max(0) as usize {
         Passed::new(mpi, array, index).update(|request| {
-            if request.is_persistent {
-                request.start(&notes);
+            if let Some(operation) = request.operation().filter(|_| request.is_persistent) {
+                (request.id, request.is_active, request.may_be_cancelled) =
+                    (operation.start(&notes), true, false);
             }
             true
         });
@@ -330,14 +420,23 @@ pub(crate) fn cancel(call: &mut Call, mpi: &Mpi) {
 
 pub(crate) fn free(call: &mut Call, mpi: &Mpi) {
     let [place] = call.first();
-    let freed = Passed::new(mpi, place, 0).update(|_| false);
-    call.forward();
-    match freed.filter(|request| request.is_active) {
-        Some(request) if request.is_like_a_send() && !request.may_be_cancelled => {
-            call.end(|notes| request.complete(notes, Status::default()));
+    let (mut sent, mut is_lost) = (0, false);
+    Passed::new(mpi, place, 0).update(|request| {
+        let is_send = request.is_plain_send()
+            || matches!(
+                request.operation(),
+                Some(Operation::Send(_) | Operation::Nothing)
+            );
+        match request.is_active {
+            true if is_send && !request.may_be_cancelled => sent = request.id,
+            // Nobody will learn what became of it.
+            is_active => is_lost = is_active,
         }
-        // Nobody will learn what became of it.
-        Some(_) => mpi::note_gap(),
-        None => {}
+        false
+    });
+    call.forward();
+    if is_lost {
+        mpi::note_gap();
     }
+    call.end(|notes| complete_send(notes, sent));
 }

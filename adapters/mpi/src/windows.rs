@@ -22,7 +22,7 @@ const ALL_RANKS: u32 = u32::MAX;
 const LOCK: u64 = 0;
 
 /// Only the windows that are in the trace.
-static WINDOWS: Handles<Window> = Handles::new();
+static WINDOWS: Handles<Option<Window>> = Handles::new();
 
 struct Window {
     id: RmaWinId,

@@ -112,7 +112,8 @@ impl Recorder {
         tree::open(node, time, is_visit);
         self.tree.current.set(node);
         if is_visit {
-            self.buffers.append_words(|| block::enter(time, region))
+            self.buffers
+                .append_words(time, || block::enter(time, region))
         } else {
             self.buffers
                 .append(|spare| records::resume(spare, time, region));
@@ -123,9 +124,15 @@ impl Recorder {
     /// Leaves `node`, the current one, and says whether the buffer is full.
     #[inline(always)]
     fn pop(&self, node: &'static Node, region: u32, time: u64) -> bool {
+        self.pop_in_tree(node, time);
+        self.buffers
+            .append_words(time, || block::leave(time, region))
+    }
+
+    #[inline(always)]
+    fn pop_in_tree(&self, node: &'static Node, time: u64) {
         tree::close(node, time);
         self.tree.current.set(node.parent.get().unwrap_or(node));
-        self.buffers.append_words(|| block::leave(time, region))
     }
 
     /// Handles with any bit beside the id match no node, and so take the general path.

@@ -3,7 +3,7 @@
 use super::Recorder;
 use crate::event::{Action, Event};
 use crate::{clock, gate, tree};
-use partitur_otf2::{Attribute, block};
+use partitur_otf2::{Attribute, RegionId, block};
 use partitur_spool::Loss;
 use partitur_spool::layout::RecordKind;
 use std::sync::atomic::Ordering::Relaxed;
@@ -56,7 +56,18 @@ impl Recorder {
     pub fn end_notes_and_leave(&self, pass: u64, region: u32) {
         let node = self.tree.current.get();
         if pass != gate::GENERAL && node.ended_by.load(Relaxed) == region {
-            return self.end_fast(pass, self.pop(node, region, self.latest_time()));
+            let time = self.latest_time();
+            if !self.buffers.is_at(time) {
+                return self.end_fast(pass, self.pop(node, region, time));
+            }
+            self.pop_in_tree(node, time);
+            self.note_event(
+                &[],
+                &partitur_otf2::Event::Leave {
+                    region: RegionId(region),
+                },
+            );
+            return self.set_idle(pass);
         }
         self.end_notes(pass);
         self.record(Event::new(Action::Leave, region, 0));
@@ -74,9 +85,17 @@ impl Recorder {
 
     #[inline(always)]
     pub fn note_event(&self, attributes: &[Attribute], event: &partitur_otf2::Event) {
-        self.buffers.append(
+        self.buffers.append_at(
+            self.latest_time(),
             #[inline(always)]
-            |spare| block::encode(spare, self.latest_time(), attributes, event),
+            |spare| {
+                let start = if attributes.is_empty() {
+                    0
+                } else {
+                    block::encode_attributes(spare, attributes)?
+                };
+                Some(start + block::encode_event(spare.get_mut(start..)?, event)?)
+            },
         );
         self.make_room();
     }

@@ -104,12 +104,12 @@ impl Recorder {
             }
         });
         match (open_regions(current).next(), unleft) {
-            (Some(region), _) if depth + 1 == wanted => {
-                self.buffers.append_words(|| block::enter(time, region))
-            }
-            (_, Some(region)) if depth == wanted + 1 => {
-                self.buffers.append_words(|| block::leave(time, region))
-            }
+            (Some(region), _) if depth + 1 == wanted => self
+                .buffers
+                .append_words(time, || block::enter(time, region)),
+            (_, Some(region)) if depth == wanted + 1 => self
+                .buffers
+                .append_words(time, || block::leave(time, region)),
             _ => false,
         };
     }

@@ -66,7 +66,8 @@ pub fn encode_attributes(buffer: &mut [u8], attributes: &[Attribute]) -> Option<
 ///
 /// Returns the length, or `None` if `buffer` is too short or OTF2 cannot hold the event (a Metric
 /// of over 255 values). Bytes past the length may change.
-#[inline]
+// Where the kind of event is known, only its own few stores remain.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn encode_event(buffer: &mut [u8], event: &Event<'_>) -> Option<usize> {
     let mut output = Output::new(buffer);
     event.put(&mut output);

@@ -2,6 +2,7 @@
 
 mod claim;
 mod counters;
+mod spools;
 
 use partitur_collect::{Communicator, Recording, end_job, recover, simulate_job};
 use partitur_cube::Reader;

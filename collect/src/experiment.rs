@@ -78,12 +78,7 @@ pub fn end_process(directory: &Path, own: &Recording, root: bool) -> io::Result<
     // Not before the lock: another process would collect this one and remove its files.
     let image = own.seal();
     let collected = lock.and_then(|_lock| {
-        let mut all = spools::survey(&folder)?;
-        all.retain(|(name, _)| name != own.process);
-        // The earlier programs of this process are over, even if it has no image yet.
-        all.iter_mut()
-            .filter(|(name, _)| name.became(own.process))
-            .for_each(|(_, state)| *state = State::Over);
+        let mut all = spools::survey_others(&folder, Some(own.process))?;
         let is_last = all.iter().all(|(_, state)| *state == State::Over);
         if !is_last {
             own.save(&image)?;

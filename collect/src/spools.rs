@@ -27,11 +27,22 @@ impl State {
 
 /// Every process that has an image in `folder`.
 pub(crate) fn survey(folder: &Path) -> io::Result<Vec<(ProcessName, State)>> {
-    let names = ProcessName::all_in(folder)?;
+    survey_others(folder, None)
+}
+
+/// The same without `own`, whose earlier programs are over even if it has no image yet.
+pub(crate) fn survey_others(
+    folder: &Path,
+    own: Option<&ProcessName>,
+) -> io::Result<Vec<(ProcessName, State)>> {
+    let mut names = ProcessName::all_in(folder)?;
+    names.retain(|name| Some(name) != own);
     let was_replaced = |index: usize| {
         names
             .get(index + 1)
-            .is_some_and(|next| names[index].became(next))
+            .into_iter()
+            .chain(own)
+            .any(|next| names[index].became(next))
     };
     let state_of = |index: usize| {
         if was_replaced(index) {

@@ -162,7 +162,7 @@ pub(crate) fn forbids_malloc() -> bool {
 /// The same, also for handlers that we do not stand in front of. Those block their own signal.
 pub(crate) fn may_forbid_malloc() -> bool {
     let blocked = blocked_signals();
-    // Threads that block everything are common, and no handler blocks a fault for long.
+    // Every Rust program has handlers for faults, and some of its threads block all signals.
     let suspects = (1..=libc::SIGRTMAX()).filter(|&signal| contains(&blocked, signal));
     let mut suspects = suspects.filter(|&signal| !is_crash(signal));
     forbids_malloc() || suspects.any(|signal| signals::foreign_handler(signal).is_some())

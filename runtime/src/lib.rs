@@ -32,6 +32,7 @@ mod handles;
 mod handover;
 #[allow(unsafe_code)]
 mod hooks;
+mod image_file;
 #[allow(unsafe_code)]
 mod instances;
 #[allow(unsafe_code)]

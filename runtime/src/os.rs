@@ -176,20 +176,6 @@ pub(crate) fn with_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     }
 }
 
-/// Tries again and again, for at most `patience`.
-pub(crate) fn patiently<T>(
-    patience: Duration,
-    mut attempt: impl FnMut() -> Option<T>,
-) -> Option<T> {
-    let start = std::time::Instant::now();
-    loop {
-        match attempt() {
-            None if start.elapsed() < patience => std::thread::sleep(Duration::from_millis(1)),
-            result => return result,
-        }
-    }
-}
-
 /// A word that threads can sleep on.
 #[derive(Default)]
 pub(crate) struct Futex {

@@ -3,6 +3,7 @@
 use crate::buffers::Budget;
 use crate::clock::Clock;
 use crate::handles::typed_handle;
+use crate::image_file::ImageFile;
 use crate::message::say;
 use crate::place::{Place, Places, Standing};
 use crate::registry::Registry;
@@ -84,6 +85,7 @@ fn new_session(
         budget: Budget::new(settings.total_memory),
         process,
         place: Places::new(place),
+        image_file: ImageFile::new().ok_or(OutOfMemory)?,
         is_local,
         stopped: false.into(),
         anchor_is_locked: false.into(),

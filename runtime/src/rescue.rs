@@ -1,119 +1,34 @@
 //! Saves the spool of a process that ends where collecting is unsafe. Nothing here calls `malloc`
 //! or waits for a thread that the signal may have interrupted.
-//!
-//! The writer may go on meanwhile: the copy has the buffers before the mark of what is written, so
-//! a buffer that is recycled under it is one that readers skip.
 
 use crate::message::say;
 use crate::place::Standing;
 use crate::session::Session;
-use crate::{gate, lifecycle, os};
-use nix::fcntl::{AT_FDCWD, OFlag, open, renameat};
-use nix::sys::stat::Mode;
-use nix::unistd::{AccessFlags, access, gettid, mkdir, unlink};
+use crate::{gate, job, lifecycle, os};
+use nix::unistd::gettid;
+use partitur_spool::Fate;
 use partitur_spool::layout::flags;
-use partitur_spool::{Fate, ProcessName};
-use std::ffi::CStr;
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The longest that a thread waits for another's rescue.
 const PATIENCE: Duration = Duration::from_secs(60);
-const PATH: usize = libc::PATH_MAX as usize;
 
-/// Two paths and a write buffer, which would not fit on a signal stack.
-static SCRATCH: Mutex<([[u8; PATH]; 2], [u8; 64 << 10])> = Mutex::new(([[0; _]; _], [0; _]));
+/// Open MPI waits a second between SIGTERM and SIGKILL, but only until the first rank has died. So
+/// the quick ranks stay for this long, to let the slow ones save.
+const GRACE: Duration = Duration::from_millis(900);
+
 /// The process and the thread that a fatal signal has reached, or 0.
 static DYING: AtomicU64 = AtomicU64::new(0);
 static ANNOUNCED: AtomicBool = AtomicBool::new(false);
-
-/// A `BufWriter` in borrowed memory.
-struct Buffered<'a> {
-    file: File,
-    bytes: &'a mut [u8],
-    len: usize,
-}
-
-impl Write for Buffered<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.len == self.bytes.len() {
-            self.flush()?;
-        }
-        let taken = (&mut self.bytes[self.len..]).write(bytes)?;
-        self.len += taken;
-        Ok(taken)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file
-            .write_all(&self.bytes[..std::mem::take(&mut self.len)])
-    }
-}
-
-/// The process's file with this suffix, or without one the spool folder.
-fn path<'a>(
-    room: &'a mut [u8; PATH],
-    session: &Session,
-    suffix: Option<&str>,
-) -> io::Result<&'a CStr> {
-    let mut rest = &mut room[..];
-    rest.write_all(session.place.get().folder.as_os_str().as_bytes())?;
-    suffix.map_or(Ok(()), |suffix| {
-        write!(rest, "/{}{suffix}", session.process)
-    })?;
-    rest.write_all(&[0])?;
-    Ok(CStr::from_bytes_until_nul(room).unwrap_or_default())
-}
-
-fn write_image(session: &Session, is_final: bool) -> io::Result<()> {
-    let mut scratch =
-        os::patiently(PATIENCE, || SCRATCH.try_lock().ok()).ok_or(io::ErrorKind::TimedOut)?;
-    let ([first, second], bytes) = &mut *scratch;
-    if is_final {
-        let _ = unlink(path(first, session, Some(ProcessName::RESERVE))?);
-    }
-    let image = path(second, session, Some(ProcessName::IMAGE))?;
-    if session.spool.is_mapped() && access(image, AccessFlags::F_OK).is_ok() {
-        return Ok(());
-    }
-    session.spool.leave_file();
-    // A collector may have just retired the folder, and must not find it again.
-    if !lifecycle::is_collecting() {
-        let _ = mkdir(
-            session.place.get().directory_name(),
-            Mode::from_bits_truncate(0o777),
-        );
-        let _ = mkdir(path(first, session, None)?, Mode::from_bits_truncate(0o777));
-    }
-    // A periodic copy that is under way is older than ours, and must not replace it.
-    let _ = unlink(path(first, session, Some(ProcessName::DRAFT))?);
-    let draft = path(first, session, Some(".rescue"))?;
-    let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_TRUNC | OFlag::O_CLOEXEC;
-    let file = open(draft, flags, Mode::from_bits_truncate(0o666))?.into();
-    let mut out = Buffered {
-        file,
-        bytes,
-        len: 0,
-    };
-    session
-        .spool
-        .copy_to(&mut out)
-        .and_then(|()| out.flush())
-        .inspect_err(|_| _ = unlink(draft))?;
-    Ok(renameat(AT_FDCWD, draft, AT_FDCWD, image)?)
-}
 
 /// Sets these flags of the header, and brings the image file up to date.
 fn save(session: &Session, bits: u64) {
     os::shielded(|| {
         session.set_anchor();
         session.set_flags(bits);
-        if let Err(error) = write_image(session, bits != 0) {
+        if let Err(error) = session.image_file.save(session, bits != 0) {
             // The error's own text would be allocated.
             let kind = error.kind();
             say(format_args!(
@@ -157,7 +72,7 @@ pub(crate) fn await_death() {
     let dying = DYING.load(Relaxed);
     let is_sibling = || dying >> 32 == this_thread() >> 32 && dying != this_thread();
     if dying != 0 && is_sibling() {
-        os::shielded(|| os::patiently(PATIENCE, || (DYING.load(Relaxed) != dying).then_some(())));
+        os::shielded(|| std::thread::sleep(PATIENCE));
         DYING.store(0, Relaxed);
     }
 }
@@ -172,8 +87,15 @@ pub(crate) fn before_death(signal: i32) {
         DYING.store(this_thread(), SeqCst);
         gate::call_all_threads();
         set_fate(session, Fate::Signal(signal));
+        let start = Instant::now();
         save(session, flags::RESCUED);
         announce(session, false);
+        if signal == libc::SIGTERM
+            && !session.spool.is_mapped()
+            && job::standing() != job::Standing::Outside
+        {
+            std::thread::sleep(GRACE.saturating_sub(start.elapsed()));
+        }
     });
 }
 
@@ -195,7 +117,7 @@ pub(crate) fn instead_of_collecting(exit_status: Option<i32>) {
     gate::call_all_threads();
     exit_status.inspect(|&status| session.set_exit_status(status));
     // A rank that deserts its job has not ended in good order.
-    let has_ended = exit_status.is_some() && crate::job::standing() != crate::job::Standing::Joined;
+    let has_ended = exit_status.is_some() && job::standing() != job::Standing::Joined;
     save(
         session,
         if has_ended {
@@ -223,7 +145,7 @@ pub fn abort_job(code: i32) {
 /// or in the daemon. The measurement then goes on, unless it is that of a rank after `MPI_Finalize`.
 #[cold]
 pub fn replace_process<T>(replace: impl FnOnce() -> T) -> T {
-    if crate::job::standing() == crate::job::Standing::Left {
+    if job::standing() == job::Standing::Left {
         // The other ranks wait for this one.
         lifecycle::finish(None);
     }

@@ -3,6 +3,7 @@
 use crate::buffers::Budget;
 use crate::clock::{self, Clock};
 use crate::handles::{RegionId, typed_handle};
+use crate::image_file::ImageFile;
 use crate::message::{Line, say};
 use crate::os;
 use crate::place::Places;
@@ -69,6 +70,7 @@ pub(crate) struct Session {
     pub budget: Budget,
     pub process: ProcessName,
     pub place: Places,
+    pub image_file: ImageFile,
     /// Whether the place is on a local file system that allocates blocks cheaply.
     pub is_local: bool,
     pub stopped: AtomicBool,
@@ -203,21 +205,13 @@ impl Session {
     /// The same; an error has the text of the warning.
     pub fn try_save_image(&self) -> io::Result<()> {
         self.set_anchor();
-        let folder = &self.place.get().folder;
-        if self.spool.is_mapped() && self.process.image(folder).exists() {
-            return Ok(());
-        }
-        self.spool.leave_file();
-        crate::signals::arm(false);
-        let save = || {
-            self.process
-                .save_image(folder, |file| self.spool.copy_to(file))
-        };
-        match self.place.get().in_folder(save) {
-// A rescue has taken the draft away, for an image that is newer.
-Err(error) if error.kind() == io::ErrorKind::NotFound && folder.exists() => Ok(()),
-saved => saved.map_err(|error| io::Error::other(format!("the spool cannot be saved ({error}); if the process is killed, its data is lost"))),
-}
+        let saved = self.image_file.save(self, false);
+        crate::signals::arm(self.spool.is_mapped());
+        saved.map_err(|error| {
+            io::Error::other(format!(
+                "the spool cannot be saved ({error}); if the process is killed, its data is lost"
+            ))
+        })
     }
 
     pub fn set_flags(&self, bits: u64) {

@@ -29,8 +29,6 @@ pub enum Liveness {
     Unknown,
 }
 
-const IMAGE_SUFFIX: &str = ProcessName::IMAGE;
-
 fn this_host() -> io::Result<String> {
     let unusual = |c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c);
     Ok(gethostname()?.to_string_lossy().replace(unusual, "-"))
@@ -76,7 +74,7 @@ impl ProcessName {
     }
 
     fn of_image(file_name: &str) -> Option<Self> {
-        let (rest, program) = file_name.strip_suffix(IMAGE_SUFFIX)?.rsplit_once('_')?;
+        let (rest, program) = file_name.strip_suffix(Self::IMAGE)?.rsplit_once('_')?;
         let (rest, started) = rest.rsplit_once('_')?;
         let (host, pid) = rest.rsplit_once('_')?;
         let name = Self {
@@ -85,12 +83,12 @@ impl ProcessName {
             pid: pid.parse().ok()?,
             program: program.parse().ok()?,
         };
-        (format!("{name}{IMAGE_SUFFIX}") == file_name).then_some(name)
+        (format!("{name}{}", Self::IMAGE) == file_name).then_some(name)
     }
 
     /// Its image in `folder`.
     pub fn image(&self, folder: &Path) -> PathBuf {
-        folder.join(format!("{self}{IMAGE_SUFFIX}"))
+        folder.join(format!("{self}{}", Self::IMAGE))
     }
 
     fn draft(&self, folder: &Path) -> PathBuf {

@@ -4,10 +4,14 @@ use super::{Case, eventually};
 use partitur_tests::{Mpi, Run};
 
 fn job(case: &Case, mishap: &str) -> Run {
+    job_on(Mpi::Open, case, mishap)
+}
+
+fn job_on(mpi: Mpi, case: &Case, mishap: &str) -> Run {
     let program = case
         .scratch
-        .compile_with(&Mpi::Open.command("mpicc"), "mpi_mishaps.c", &[]);
-    let run = Mpi::Open
+        .compile_with(&mpi.command("mpicc"), "mpi_mishaps.c", &[]);
+    let run = mpi
         .launch(&case.scratch, 3)
         .env("PARTITUR_SPOOL", case.spool);
     run.arg(program).arg(mishap)
@@ -80,5 +84,25 @@ fn a_deadlock_is_plain_and_survives_the_scheduler() {
         case.results()
             .have(&[("step", 300), ("MPI_Recv", 1)])
             .warn("unfinished", "SIGTERM; Master thread was in MPI_Barrier");
+    }
+}
+
+#[test]
+fn ranks_that_are_killed_before_their_first_copy_are_named() {
+    // MPICH's launcher sends SIGKILL at once.
+    for case in Case::both() {
+        assert_eq!(
+            job_on(Mpi::Mpich, &case, "abort").run().status.code(),
+            Some(7)
+        );
+        recover(&case);
+        let results = case.results();
+        results.warn("crashed", "Rank 1 called MPI_Abort");
+        match case.spool {
+            "mapped" => results.have(&[("step", 300)]),
+            _ => results
+                .have(&[("step", 100)])
+                .warn("missing_ranks", "Rank 2"),
+        };
     }
 }

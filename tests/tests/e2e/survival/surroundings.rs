@@ -1,7 +1,7 @@
 //! Limits, disks and clocks that turn against the measurement.
 
 use super::{Case, START, survivor};
-use partitur_tests::program_source;
+use partitur_tests::{program_source, tree};
 
 #[test]
 fn the_program_keeps_its_descriptors_and_its_directory() {
@@ -120,5 +120,20 @@ fn a_slow_disk_and_a_clock_that_steps_back_lose_nothing() {
                 .iter()
                 .all(|node| (0.0..120.0).contains(&node.total("time")))
         );
+    }
+}
+
+#[test]
+fn the_library_may_be_closed() {
+    for case in Case::both() {
+        case.scratch
+            .command("gcc")
+            .arg(program_source("late_load.c"))
+            .args(["-pthread", "-ldl"])
+            .ok();
+        case.measure("./a.out")
+            .arg(tree().join("lib/libpartitur.so.1"))
+            .ok();
+        case.results().have(&[("loaded", 1)]).are_clean();
     }
 }

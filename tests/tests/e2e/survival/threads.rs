@@ -103,14 +103,12 @@ fn two_hundred_thousand_names_and_a_depth_of_fifty_thousand() {
                     .stderr,
                 ""
             );
-            // libotf2 takes seconds for the names, so once is enough.
-            if shape == "deep" || case.spool == "copied" {
-                assert_eq!(
-                    super::enters(&case.scratch.experiment())
-                        .values()
-                        .sum::<u64>(),
-                    1001 + size
-                );
+            // Listing this many names takes `otf2-print` minutes, and reading them seconds.
+            let anchor = case.scratch.experiment().join("traces.otf2");
+            if shape == "deep" {
+                assert_eq!(super::enters(&case.scratch.experiment())["deep"], size);
+            } else if case.spool == "copied" {
+                partitur_tests::otf2_print(anchor, &["--silent"]);
             }
             // pycubexr recurses, and takes minutes for this many nodes.
             let profile = Reader::open(case.scratch.experiment().join("profile.cubex")).unwrap();

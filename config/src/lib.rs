@@ -29,7 +29,7 @@ pub use filter::Filter;
 pub use launch::{INHERITED_EXPERIMENT, launcher_rank};
 pub use selection::Selection;
 pub use settings::{
-    IGNORED, Ignored, Merge, MpiGroups, SETTINGS, Setting, Settings, SpoolMode, Support, Timer,
-    shell_quote,
+    IGNORED, Ignored, Merge, MpiGroups, Pthread, SETTINGS, Setting, Settings, SpoolMode, Support,
+    Timer, shell_quote,
 };
 pub use spelling::closest;

@@ -27,6 +27,12 @@ pub fn is_tracing() -> bool {
     matches!(lifecycle::role(), Role::Here(process) if process.session.is_tracing())
 }
 
+/// The settings of the measurement, if it is running. This does not start it.
+#[inline]
+pub fn settings() -> Option<&'static partitur_config::Settings> {
+    lifecycle::running().map(|process| &process.session.config.settings)
+}
+
 /// Gives a reason to distrust the data, on stderr and in the output. Call it once for each `slug`.
 #[cold]
 pub fn warn(slug: &str, text: fmt::Arguments) {

@@ -113,6 +113,13 @@ pub fn region_at(address: usize, pattern: &[u8], role: RegionRole, paradigm: Par
     RegionId(define_any(Definition::Region(region.at(code))))
 }
 
+/// What `look` says about the loader's name for the object that holds `address`; the executable's
+/// is empty. Unlike `dladdr`, this does not wait for a thread that is in `dlopen`.
+#[cold]
+pub fn object_at<T>(address: usize, look: impl Fn(&std::ffi::CStr) -> T) -> Option<T> {
+    os::shielded(|| objects::find_map(|it| it.contains(address).then(|| look(it.file))))
+}
+
 /// A number that rises whenever an address may have come to mean other code.
 #[inline(always)]
 pub fn unloads() -> u64 {

@@ -44,6 +44,12 @@ impl RegionId {
     pub(crate) const SELECTION_SHIFT: u32 = 25;
     pub(crate) const MAX_SELECTED: usize = 126;
 
+    /// The number of its definition, which counts the process's regions from 0.
+    #[inline]
+    pub const fn index(self) -> u32 {
+        self.0 & ID_MASK
+    }
+
     pub(crate) fn selection(self) -> Option<usize> {
         (self.0 as usize >> Self::SELECTION_SHIFT).checked_sub(1)
     }

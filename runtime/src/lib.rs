@@ -15,6 +15,7 @@
 //! ```
 
 mod adapter;
+mod address_map;
 mod api;
 #[allow(unsafe_code)]
 mod buffers;
@@ -65,9 +66,10 @@ mod tls;
 mod tree;
 mod writer;
 
-pub use adapter::{Bytes, Notes, define_any, is_tracing, warn};
+pub use adapter::{Bytes, Notes, define_any, is_tracing, settings, warn};
+pub use address_map::AddressMap;
 pub use api::*;
-pub use code::{note_unload, region_at, unloads};
+pub use code::{note_unload, object_at, region_at, unloads};
 pub use counters::{add_metric_plugin, uncounted};
 pub use functions::{
     Hook, enter_function, leave_function, try_enter_function, try_leave_function, unwind_functions,
@@ -80,6 +82,7 @@ pub use partitur_spool::ValueType;
 pub use private_heap::Allocator;
 #[doc(hidden)]
 pub use recorder::hook_layout;
+pub use recorder::{Fork, Step, Suspended, TaskId, ThreadName};
 pub use rescue::{abort_job, exit_at_once, replace_process};
 pub use signals::{Disposition, hide_signal_handlers};
 

@@ -54,7 +54,7 @@ pub(crate) fn kind(node: &Node) -> Option<RecordKind> {
 pub(crate) fn region_of(node: &Node) -> Option<u32> {
     match RecordKind::of_key(node.key())? {
         (RecordKind::Hidden, region) => Some(region),
-        (RecordKind::Root, _) => None,
+        (RecordKind::Root | RecordKind::Team | RecordKind::Layer, _) => None,
         _ => Some(node.ended_by.load(Relaxed)),
     }
 }

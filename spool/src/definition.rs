@@ -237,6 +237,10 @@ definitions! {
     17 MpiFileHandle { file: u32 => File, comm: u32 => MpiComm, sequence: u32 }
     /// Some communication is missing from the trace, or is in it and never took place.
     18 MpiGap {}
+    /// Threads of one process; `members` lists the indices of their locations.
+    20 Team { paradigm: u8, rank: u32, parent: u32 => Team, members: u32 => Ranks }
+    /// Some location's events have this many ids of teams.
+    21 TeamIds { most: u32 }
     /// The symbol that the recording process has found for a region's [`crate::Code`].
     25 Symbol { region: u32 => Region, name: &'a [u8] }
     /// The collector's sum of the visits that a process has counted and not timed.
@@ -251,6 +255,10 @@ definitions! {
     34 Coordinate { topology: u32 => Topology, location: u32, dimension: u32, value: u32 }
     /// A reason to distrust the data. With the slug of a [`crate::Loss`], its first instance.
     35 Warning { slug: &'a [u8], text: &'a [u8] }
+    /// `team` and `parent` are ids in events; see [`crate::layout::threads`].
+    44 TeamMember { team: u32, parent: u32, index: u32, location: u32 }
+    /// An OpenMP worker, with its number in its first team.
+    45 Worker { location: u32, number: u32 }
     /// Values of asynchronous counters, as a row of [`crate::counter::Sample`]s.
     47 Samples { location: u32, samples: &'a [u8] }
     /// The process is a rank of an MPI job.

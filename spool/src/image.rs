@@ -71,6 +71,9 @@ pub struct Location<'a> {
     /// What follows in the event file, without a gap.
     pub pending: Vec<Block<'a>>,
     pub counters: CounterState,
+    pub team: u64,
+    pub team_ended: u64,
+    pub sequence: u64,
 }
 
 impl Location<'_> {
@@ -93,6 +96,7 @@ pub struct Node {
     pub id: u32,
     /// An index into [`Location::nodes`]; the root owns itself.
     pub owner: usize,
+    /// For a team, the forking location's index times 2^32 plus its node's; all ones if unknown.
     pub value: u64,
     pub visits: u64,
     pub total: u64,
@@ -239,6 +243,9 @@ impl<'a> Links<'a> {
             flushed_time,
             flushed_at: 0,
             pending: Vec::new(),
+            team: word(record, offset_of!(Stored, team)),
+            team_ended: word(record, offset_of!(Stored, team_ended)),
+            sequence: word(record, offset_of!(Stored, sequence)),
             counters: CounterState::from_words(halves(record, offset_of!(Stored, counters))),
         };
         (!self.locations.contains_key(&index)).then(|| {
@@ -302,6 +309,10 @@ impl<'a> Links<'a> {
                     .get(&node)
                     .filter(|(of, _)| *of == index)
                     .map_or(0, |(_, place)| *place);
+                for team in (location.nodes.iter_mut()).filter(|it| it.kind == RecordKind::Team) {
+                    let fork = self.nodes.get(&team.value);
+                    team.value = fork.map_or(u64::MAX, |&(of, at)| u64::from(of) << 32 | at as u64);
+                }
                 let mut more = location.trace_state == layout::trace_state::TRACED;
                 while more
                     && let Some((block, sealed)) = self

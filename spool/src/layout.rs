@@ -148,6 +148,10 @@ pub enum RecordKind {
     Root = 6,
     /// Not a node, but the [`Location`] with the index `id`.
     Location = 7,
+    /// What a worker does in teams that another thread has forked in its node [`Node::value`].
+    Team = 8,
+    /// The tasks that ran while `id` others were interrupted. It adds nothing to a call path.
+    Layer = 9,
     /// The visits of its owner that were only counted. Samples say that the first
     /// [`Node::entered`] of them took [`Node::total`] ticks.
     Counted = 15,
@@ -164,7 +168,7 @@ impl RecordKind {
     pub fn of_key(key: u64) -> Option<(Self, u32)> {
         use RecordKind::*;
         let kinds = [
-            Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Counted,
+Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Team, Layer, Counted,
         ];
         let kind = kinds.into_iter().find(|&kind| kind as u64 == key >> 32);
         Some((kind?, key as u32))
@@ -189,6 +193,14 @@ pub mod artificial {
     pub const PROCESS_ID_ATTRIBUTE: u32 = 1;
 }
 
+/// The ids of communicators in events about threads, which are above those of MPI.
+pub mod threads {
+    /// The threads that create, are created, or wait for one that was.
+    pub const CONTINGENT: u32 = 1 << 31;
+    /// Teams count from here.
+    pub const FIRST_TEAM: u32 = CONTINGENT + 1;
+}
+
 /// One thread.
 #[repr(C)]
 pub struct Location {
@@ -204,6 +216,12 @@ pub struct Location {
     pub flushed: Published<6>,
     /// See [`crate::counter::CounterState`].
     pub counters: [AtomicU32; 5],
+    /// The id in its events of the team in which it is a worker, or 0.
+    pub team: AtomicU64,
+    /// When that team ended, from the thread that forked it; 0 while it works.
+    pub team_ended: AtomicU64,
+    /// The number in its ThreadBegin event, until it writes ThreadEnd; else 0.
+    pub sequence: AtomicU64,
 }
 
 /// Values of [`Location::trace_state`].
@@ -288,4 +306,4 @@ pub struct Buffer {
 
 const _: () = assert!(cfg!(target_endian = "little") && size_of::<usize>() == 8);
 const _: () = assert!(size_of::<Segment>() == 64 && size_of::<Buffer>() == 64);
-const _: () = assert!(size_of::<Node>() == 80 && size_of::<Location>() == 168);
+const _: () = assert!(size_of::<Node>() == 80 && size_of::<Location>() == 192);

@@ -77,6 +77,13 @@ impl<T: Sync> Link<T> {
         self.0.store(target.cast_mut(), Release);
     }
 
+    /// Points this at `target` unless it has one, and returns the one that it has then.
+    pub fn set_if_empty(&self, target: &'static T) -> &'static T {
+        let new = ptr::from_ref(target).cast_mut();
+        let _ = (self.0).compare_exchange(ptr::null_mut(), new, Release, Relaxed);
+        self.get().unwrap_or(target)
+    }
+
     /// Puts `item` at the head of the list that starts here; `older` is its link to the rest.
     pub fn push(&self, item: &'static T, older: &Self) {
         // Acquire and Release: whoever sees the head also sees every item behind it.

@@ -47,7 +47,11 @@ impl Scratch {
         let mut path = tree().join("bin").into_os_string();
         path.push(":");
         path.push(env::var_os("PATH").unwrap());
-        Run::new(program).current_dir(self.path()).env("PATH", path)
+        Run::new(program)
+            .current_dir(self.path())
+            .env("PATH", path)
+            // Most tests use threads only as a means.
+            .env("PARTITUR_PTHREAD", "off")
     }
 
     /// A command that records a profile and a trace in [`experiment`](Self::experiment).

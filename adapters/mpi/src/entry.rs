@@ -72,30 +72,12 @@ pub(crate) use cseconds as fortranseconds;
 
 macro_rules! stub {
     ($symbol:ident, $function:ident, $binding:ident, $target:ident) => {
-        #[unsafe(naked)]
-        #[unsafe(no_mangle)]
-        extern "C" fn $symbol() {
-            #[cfg(target_arch = "x86_64")]
-            std::arch::naked_asm!(
-                "lea r11, [rip + {function} + {binding}]",
-                "movq xmm0, r11",
-                "jmp {target}",
-                function = sym $function,
-                binding = const Binding::$binding as u8,
-                target = sym entry::$target,
-            );
-            #[cfg(target_arch = "aarch64")]
-            std::arch::naked_asm!(
-                "adrp x16, {function}",
-                "add x16, x16, :lo12:{function}",
-                "add x16, x16, {binding}",
-                "fmov d0, x16",
-                "b {target}",
-                function = sym $function,
-                binding = const Binding::$binding as u8,
-                target = sym entry::$target,
-            );
-        }
+        partitur_interpose::entry_point!(
+            $symbol,
+            $function,
+            Binding::$binding as u8,
+            entry::$target
+        );
     };
 }
 

@@ -30,8 +30,6 @@ mod handles;
 #[allow(unsafe_code)]
 mod library;
 mod life;
-#[allow(unsafe_code)]
-mod loader;
 mod mpi;
 mod point_to_point;
 #[allow(unsafe_code)]
@@ -42,3 +40,5 @@ mod table;
 mod transport;
 mod volumes;
 mod windows;
+
+use partitur_interpose::loader;

@@ -138,3 +138,19 @@ pub(crate) fn unbind_missing_functions() {
         }
     }
 }
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = at_load;
+
+extern "C" fn at_load() {
+    hide_version_query();
+    if loader::first(c"MPI_Init").is_some_and(|first| !is_ours(first)) {
+        partitur_runtime::warn(
+            "mpi_bypassed",
+            format_args!(
+                "another MPI_Init comes before partitur's, so MPI calls may not be recorded. Link -lpartitur before a shared MPI library, or start the program with `partitur run`"
+            ),
+        );
+    }
+}

@@ -3,6 +3,7 @@
 use super::Process;
 use super::counts::{self, Tally};
 use super::demotion::{self, Untimed};
+use super::teams;
 use super::warnings::{FOLDED_VISITS, Warnings};
 use crate::clock::Correction;
 use crate::merge::{Mapping, Quantity, Unified};
@@ -57,6 +58,8 @@ struct Path {
     untimed: Untimed,
     counts: Vec<u64>,
     in_children: u64,
+    /// The time and counts of teams that were forked here or below, which its visits do not cover.
+    in_teams: Option<(u64, Vec<u64>)>,
     /// False for a path whose visits have all moved to siblings with parameters.
     is_kept: bool,
 }
@@ -68,6 +71,8 @@ struct Paths {
     /// By path and metric.
     metrics: HashMap<(usize, u32), u64>,
     tally: Tally,
+    /// When open visits end.
+    end: u64,
 }
 
 impl Paths {
@@ -85,6 +90,7 @@ impl Paths {
                     untimed: Untimed::default(),
                     counts: self.tally.zeros(),
                     in_children: 0,
+                    in_teams: None,
                     is_kept: false,
                 });
                 self.paths.len() - 1
@@ -143,6 +149,11 @@ impl Paths {
                     folded.or(is_folded.then_some(parameter)),
                 )
             }
+            RecordKind::Team => {
+                let path = teams::forking_path(&process.image, node);
+                return (path.iter())
+                    .try_fold(0, |owner, node| self.add(process, unified, node, owner));
+            }
             RecordKind::Metric => {
                 let metric = mapping.get(Kind::Metric, node.id)?;
                 let Definition::Metric(definition) = unified.get(Kind::Metric, metric)? else {
@@ -159,7 +170,7 @@ impl Paths {
             }
             _ => return Some(owner),
         };
-        self.paths[path].values.add(node, process.end);
+        self.paths[path].values.add(node, self.end);
         self.tally.add(&mut self.paths[path].counts, node);
         Some(path)
     }
@@ -184,6 +195,41 @@ impl Paths {
         }
     }
 
+    /// Makes what a worker has done count for the call paths that its teams were forked in.
+    fn add_teams(&mut self, location: &Location, path_of_node: &[Option<usize>]) {
+        let mut is_outermost: Vec<bool> = Vec::with_capacity(location.nodes.len());
+        for (node, &path) in location.nodes.iter().zip(path_of_node) {
+            let owner = location.nodes.get(node.owner).map(|owner| owner.kind);
+            let inherits = is_outermost.get(node.owner) == Some(&true)
+                && (matches!(node.kind, RecordKind::Variant | RecordKind::Folded)
+                    || owner == Some(RecordKind::Hidden));
+            is_outermost.push(owner == Some(RecordKind::Team) || inherits);
+            let has_time = !matches!(node.kind, RecordKind::Metric | RecordKind::Hidden);
+            if let Some(path) = path.filter(|_| has_time && is_outermost.last() == Some(&true)) {
+                let (mut values, mut counts) = (Values::NONE, self.tally.zeros());
+                values.add(node, self.end);
+                self.tally.add(&mut counts, node);
+                self.add_team(self.paths[path].parent, values.time, &counts);
+            }
+        }
+        // The root is the sum of its children anyway.
+        for index in (1..self.paths.len()).rev() {
+            let path = &mut self.paths[index];
+            if let Some((time, counts)) = path.in_teams.take() {
+                path.values.time = path.values.time.saturating_add(time);
+                self.tally.merge(&mut path.counts, &counts);
+                let parent = path.parent;
+                self.add_team(parent, time, &counts);
+            }
+        }
+    }
+
+    fn add_team(&mut self, path: usize, time: u64, counts: &[u64]) {
+        let sums = (self.paths[path].in_teams).get_or_insert_with(|| (0, self.tally.zeros()));
+        sums.0 = sums.0.saturating_add(time);
+        self.tally.merge(&mut sums.1, counts);
+    }
+
     fn of(process: &Process, unified: &mut Unified, location: &Location) -> Self {
         let index = HashMap::with_capacity_and_hasher(location.nodes.len(), Default::default());
         let mut paths = Self {
@@ -191,6 +237,7 @@ impl Paths {
             index,
             metrics: HashMap::default(),
             tally: Tally::new(process, location),
+            end: teams::end_of(process, location),
         };
         let root = paths.find(0, NONE, NONE, None);
         let mut path_of_node: Vec<Option<usize>> = Vec::with_capacity(location.nodes.len());
@@ -199,6 +246,9 @@ impl Paths {
             path_of_node.push(owner.and_then(|owner| paths.add(process, unified, node, owner)));
         }
         paths.add_estimates();
+        if process.workers.contains_key(&location.index) {
+            paths.add_teams(location, &path_of_node);
+        }
         // Children come last. A root without visits is the sum of its children, and a copy of a
         // running thread can show a child ahead of its parent.
         for index in (0..paths.paths.len()).rev() {

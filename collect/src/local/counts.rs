@@ -82,6 +82,14 @@ impl Tally {
         }
     }
 
+    pub fn merge(&self, counts: &mut [u64], more: &[u64]) {
+        for ((count, &(fold, value_type, _)), &more) in
+            counts.iter_mut().zip(&self.counters).zip(more)
+        {
+            *count = fold.merge(value_type, *count, more);
+        }
+    }
+
     /// Gives a parent what its own visits do not cover of a child's counts.
     pub fn pass_up(&self, parent: &mut [u64], parent_is_root: bool, child: &[u64]) {
         for ((count, &(fold, value_type, _)), &below) in

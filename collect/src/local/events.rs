@@ -1,6 +1,6 @@
 //! Completes a location's event file. Doing it again gives the same file.
 
-use super::{Process, regions_down_to, streams};
+use super::{Process, regions_down_to, streams, teams};
 use partitur_otf2::block::{self, Decoder, Position};
 use partitur_otf2::{Event, MetricId, RegionId};
 use partitur_spool::Kind;
@@ -167,7 +167,7 @@ fn complete_with(
     let left_at = if is_cut {
         location.flushed_time
     } else {
-        process.end
+        teams::end_of(process, location)
     };
     // A cut trace ends before the last values were read.
     let values = streams::last_values(process, location);
@@ -185,6 +185,9 @@ fn complete_with(
             }])
         })
         .map(|event| (left_at, event));
+    let is_complete = is_whole && location.trace_state == trace_state::TRACED;
+    let last = teams::last_events(location, [left_at, process.end]);
+    let leaves = leaves.chain(last.into_iter().filter(|_| is_complete));
     let exit_status = if image.flags & flags::EXITED != 0 {
         image.exit_status
     } else {

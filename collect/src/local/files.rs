@@ -32,7 +32,12 @@ impl Local<'_> {
     }
 
     /// Events keep their process's ids and ticks; the local definitions make them global.
-    pub(super) fn enter_archive(&self, mapping: &Mapping, chunk_size: u64) -> io::Result<()> {
+    pub(super) fn enter_archive(
+        &self,
+        mapping: &Mapping,
+        chunk_size: u64,
+        mpi_comms: u32,
+    ) -> io::Result<()> {
         let layout = Layout::new(self.directory, TRACE);
         // On a node-local disk nobody else has made it.
         fs::create_dir_all(layout.location_directory())?;
@@ -74,9 +79,19 @@ impl Local<'_> {
             fs::hard_link(&staged, layout.events(id))
                 .or_else(|_| fs::copy(&staged, layout.events(id)).map(drop))?;
             let mut writer = LocalDefinitionWriter::create(&layout, id, chunk_size)?;
+            let comms = self.teams.id_map(index, mapping, mpi_comms);
+            let is_replaced = |definition: &&LocalDefinition| {
+                comms.is_some()
+                    && matches!(definition, LocalDefinition::MappingTable(table) if table.kind == MappingType::COMM)
+            };
             definitions
                 .iter()
+                .filter(|definition| !is_replaced(definition))
                 .try_for_each(|definition| writer.write(definition.clone()))?;
+            if let Some(map) = comms {
+                let kind = MappingType::COMM;
+                writer.write(def::MappingTable { kind, map })?;
+            }
             // Threads differ in their counters, and so in this table.
             let metrics = self.streams.ids(index, mapping.ids(Kind::Metric));
             if let Some(map) = IdMap::compact(metrics.map(u64::from)) {

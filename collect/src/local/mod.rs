@@ -6,6 +6,7 @@ mod demotion;
 mod events;
 mod files;
 mod streams;
+mod teams;
 mod warnings;
 
 pub(crate) use files::MAPPED_KINDS;
@@ -23,6 +24,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 use streams::Streams;
+use teams::Teams;
 use warnings::Warnings;
 
 /// A process that has left an image.
@@ -46,6 +48,7 @@ pub(crate) struct Local<'a> {
     locations: Vec<u32>,
     table: Table,
     streams: Streams,
+    teams: Teams,
 }
 
 /// What the parts of a description are made from.
@@ -54,11 +57,16 @@ struct Process<'a> {
     image: Image<'a>,
     mapping: &'a Mapping,
     counters: Vec<Counter<'a>>,
+    /// The numbers of OpenMP's workers, by location.
+    workers: foldhash::HashMap<u32, u32>,
     /// Its last sign of life, at which open regions are closed.
     end: u64,
 }
 
-fn thread_name(location: &Location) -> String {
+fn thread_name(process: &Process, location: &Location) -> String {
+    if let Some(number) = process.workers.get(&location.index) {
+        return format!("OMP thread {number}");
+    }
     match (location.index, location.name) {
         (0, _) => "Master thread".into(),
         (index, []) => format!("Pthread thread {index}"),
@@ -87,6 +95,7 @@ impl<'a> Local<'a> {
             locations: Vec::new(),
             table: Table::default(),
             streams: Streams::default(),
+            teams: Teams::default(),
         }
     }
 
@@ -160,6 +169,7 @@ impl<'a> Local<'a> {
         let process = Process {
             name: &source.name,
             counters: counts::counters_of(&image),
+            workers: teams::workers(&image),
             image,
             mapping: &self.mapping,
             end,
@@ -193,7 +203,7 @@ impl<'a> Local<'a> {
                 rank,
                 index: location.index,
                 events,
-                name: thread_name(location).as_bytes(),
+                name: thread_name(&process, location).as_bytes(),
             });
             self.locations.push(location.index);
         }
@@ -201,6 +211,7 @@ impl<'a> Local<'a> {
         demotion::add_demoted(&process, rank, unified);
         if image.flags & flags::TRACE != 0 {
             let file = source.name.events(&source.folder, METRIC_LOCATION);
+            self.teams = Teams::new(&process, rank, unified);
             self.streams = Streams::new(&process, rank, unified);
             self.streams
                 .add_metric_location(&process, rank, &file, unified, warnings);
@@ -228,7 +239,7 @@ fn complete_events(
             warnings.add("damaged_events", 1, || {
                 format!(
                     "the trace lacks events of {}, whose event file was removed, damaged or at its size limit",
-                    thread_name(location)
+                    thread_name(process, location)
                 )
             });
         }
@@ -282,12 +293,17 @@ impl Member for Local<'_> {
                 .describe()
                 .iter()
                 .for_each(|definition| encode_definition(&definition, answer)),
-            Request::Assign { ids, chunk_size } => {
+            Request::Assign {
+                ids,
+                chunk_size,
+                mpi_comms,
+            } => {
+                self.teams.renumber(ids);
                 self.table.renumber(ids);
                 self.streams.renumber(ids);
                 let mapping = std::mem::take(&mut self.mapping).then(ids);
-                if let Some(Err(error)) =
-                    chunk_size.map(|chunk_size| self.enter_archive(&mapping, chunk_size))
+                if let Some(Err(error)) = chunk_size
+                    .map(|chunk_size| self.enter_archive(&mapping, chunk_size, *mpi_comms))
                 {
                     answer.extend(error.to_string().bytes());
                 }

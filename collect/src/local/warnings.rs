@@ -164,7 +164,7 @@ fn unfinished(process: &Process, unified: &Unified) -> Option<(&'static str, Str
             .collect();
         Some(format!(
             "; {} was in {}{}",
-            thread_name(location),
+            thread_name(process, location),
             if regions.len() > SHOWN { "... > " } else { "" },
             names.join(" > ")
         ))

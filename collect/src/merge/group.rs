@@ -40,12 +40,18 @@ impl Member for Group<'_> {
             only.ask(request);
             return only.answer(request, answer);
         }
-        if let Request::Assign { ids, chunk_size } = request {
+        if let Request::Assign {
+            ids,
+            chunk_size,
+            mpi_comms,
+        } = request
+        {
             let mappings = std::mem::take(&mut self.mappings).into_iter();
             let requests: Vec<Request> = mappings
                 .map(|mapping| Request::Assign {
                     ids: mapping.then(ids),
                     chunk_size: *chunk_size,
+                    mpi_comms: *mpi_comms,
                 })
                 .collect();
             self.members

@@ -35,6 +35,8 @@ pub(crate) enum Request {
     Assign {
         ids: Mapping,
         chunk_size: Option<u64>,
+        /// How many communicators MPI has; the ids of teams follow theirs.
+        mpi_comms: u32,
     },
     /// The answer has `rows` eight-byte values for each of your locations in turn; `row_of_path`
     /// says which of them a call path is, if it is below `rows`.

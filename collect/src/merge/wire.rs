@@ -75,7 +75,11 @@ impl Request {
         let mut out = Vec::new();
         match self {
             Self::Describe => put(&[0, 0, 0], &mut out),
-            Self::Assign { ids, chunk_size } => {
+            Self::Assign {
+                ids,
+                chunk_size,
+                mpi_comms,
+            } => {
                 put(
                     &[1, chunk_size.unwrap_or(0) as u32, ids.0.len() as u32],
                     &mut out,
@@ -84,6 +88,7 @@ impl Request {
                     put(&[*kind], &mut out);
                     put_list(ids, &mut out);
                 }
+                put(&[*mpi_comms], &mut out);
             }
             Self::Values {
                 quantity,
@@ -117,6 +122,7 @@ impl Request {
                 Self::Assign {
                     ids: Mapping(ids),
                     chunk_size: (chunk_size > 0).then_some(chunk_size.into()),
+                    mpi_comms: take::<1>(input)?[0],
                 }
             }
             [2, code, rows] => {
@@ -169,6 +175,7 @@ mod tests {
                 Request::Assign {
                     ids,
                     chunk_size: random.bool().then_some(1 << 18),
+                    mpi_comms: random.u32(..),
                 },
                 Request::Values {
                     quantity,

@@ -6,6 +6,7 @@ mod metrics;
 mod mpi;
 mod profile;
 mod system;
+mod teams;
 mod topologies;
 mod trace;
 mod warnings;
@@ -112,7 +113,12 @@ pub(crate) fn write(plan: &Plan, all: &mut dyn Member) -> io::Result<Outcome> {
     let chunk_size = archive
         .as_ref()
         .and_then(|archive| Some(archive.as_ref().ok()?.anchor().definition_chunk_size));
-    let failure = all.call(&Request::Assign { ids, chunk_size });
+    let mpi_comms = experiment.definitions.count(partitur_spool::Kind::MpiComm);
+    let failure = all.call(&Request::Assign {
+        ids,
+        chunk_size,
+        mpi_comms,
+    });
     let traced = archive.map_or(Ok(()), |archive| match archive {
         Ok(_) if !failure.is_empty() => Err(io::Error::other(crate::text(&failure))),
         archive => trace::finish(&experiment, archive?),

@@ -10,7 +10,7 @@ use partitur_otf2::{
     SystemTreeNodeId, def,
 };
 use partitur_spool::layout::artificial;
-use partitur_spool::{Definition, Kind, MPI_IO, ranks};
+use partitur_spool::{Definition, Kind, MPI_IO};
 use std::io;
 
 fn is_used(definitions: &Unified) -> bool {
@@ -19,6 +19,11 @@ fn is_used(definitions: &Unified) -> bool {
 
 /// Whether the trace has both ends of every message and every part of a collective operation.
 pub(super) fn is_complete(definitions: &Unified) -> bool {
+    is_used(definitions) && definitions.count(Kind::MpiGap) == 0 && has_no_gap(definitions)
+}
+
+/// Whether nothing was lost, and recording was never off.
+pub(super) fn has_no_gap(definitions: &Unified) -> bool {
     let is_pause = |(_, path)| {
         matches!(
             path,
@@ -28,10 +33,7 @@ pub(super) fn is_complete(definitions: &Unified) -> bool {
             }
         )
     };
-    is_used(definitions)
-        && definitions.count(Kind::MpiGap) == 0
-        && definitions.count(Kind::Distrust) == 0
-        && !definitions.all(Kind::CallPath).any(is_pause)
+    definitions.count(Kind::Distrust) == 0 && !definitions.all(Kind::CallPath).any(is_pause)
 }
 
 pub(super) fn define_in_trace(
@@ -72,23 +74,12 @@ fn define_groups(definitions: &Unified, archive: &mut ArchiveWriter) -> io::Resu
         .count();
     let name = archive.string("")?;
     for (id, group) in definitions.all(Kind::MpiGroup) {
-        let Definition::MpiGroup {
-            kind,
-            ranks: mut piece,
-        } = group
-        else {
+        let Definition::MpiGroup { kind, ranks } = group else {
             continue;
         };
-        let (id, kind, mut pieces) = (GroupId(id), GroupType(kind), Vec::new());
-        while let Some(Definition::Ranks { earlier, runs }) = definitions.get(Kind::Ranks, piece) {
-            pieces.push(runs);
-            piece = earlier;
-        }
+        let (id, kind) = (GroupId(id), GroupType(kind));
         // The id of a rank's main thread is that rank, so the list of locations needs nothing else.
-        let members = pieces
-            .into_iter()
-            .rev()
-            .flat_map(ranks::decode)
+        let members = super::teams::list(definitions, ranks)
             .take(size)
             .map(u64::from)
             .collect();

@@ -1,6 +1,6 @@
 //! Writes the anchor and the global definitions of the trace.
 
-use super::{Experiment, counters, metrics, mpi, topologies};
+use super::{Experiment, counters, metrics, mpi, teams, topologies};
 use crate::local::{FOLDED_VISITS, MAPPED_KINDS};
 use crate::merge::Unified;
 use crate::{CREATOR, METRIC_LOCATION, TRACE, text, unless_absent};
@@ -35,6 +35,7 @@ pub(super) fn begin(experiment: &Experiment) -> io::Result<ArchiveWriter> {
         .max()
         .unwrap_or(0);
     let largest = (9 * experiment.system.threads.len() as u64).max(8 * u64::from(most_ids));
+    let largest = largest.max(teams::mapping_size(experiment.definitions));
     let chunk_size = (largest + 1024)
         .next_multiple_of(*CHUNK_SIZES.start())
         .min(*CHUNK_SIZES.end());
@@ -62,6 +63,7 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
         groups: definitions.count(Kind::MpiGroup)..,
         communicators: definitions.count(Kind::MpiComm)..,
     };
+    teams::define_in_trace(experiment, &mut archive, &mut free)?;
     topologies::define_in_trace(experiment, &mut archive, &mut free)?;
     describe(experiment, &mut archive)?;
     for key in counters::estimate_keys_in_trace(definitions) {
@@ -93,13 +95,20 @@ fn describe(
     archive.set_creator(CREATOR);
     archive.set_machine_name(&system.machine);
     let properties = archive.properties_mut();
-    // Analysers ask whether they can rely on these events, and we record none of them.
-    for events in [
-        "THREAD_FORK_JOIN_EVENT",
-        "THREAD_CREATE_WAIT_EVENT",
-        "THREAD_LOCK_EVENT",
+    // Analysers ask whether they can rely on these events. Libraries' locks are never recorded.
+    for (events, is_used) in [
+        (
+            "THREAD_FORK_JOIN_EVENT",
+            teams::has(definitions, Paradigm::OPENMP),
+        ),
+        (
+            "THREAD_CREATE_WAIT_EVENT",
+            teams::has(definitions, Paradigm::PTHREAD),
+        ),
+        ("THREAD_LOCK_EVENT", false),
     ] {
-        properties.set_bool(&format!("OTF2::{events}_COMPLETE"), false)?;
+        let is_complete = is_used && mpi::has_no_gap(definitions);
+        properties.set_bool(&format!("OTF2::{events}_COMPLETE"), is_complete)?;
     }
     properties.set_bool(
         "OTF2::MPI_COMMUNICATION_COMPLETE",

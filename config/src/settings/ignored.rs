@@ -74,7 +74,7 @@ pub const IGNORED: &[Ignored] = &[
     unsupported("MPI's allocations are not recorded", OFF, &["MPI_MEMORY_RECORDING"]),
     unsupported("waiting times are found in the trace, not during the run", OFF, &["MPI_ONLINE_ANALYSIS"]),
     unsupported("SHMEM calls are not recorded", OFF, &["SHMEM_MEMORY_RECORDING"]),
-    unsupported("OpenMP events are not recorded", OFF, &[
+    unsupported("OpenMP's devices are not measured", OFF, &[
         "OPENMP_TARGET_ENABLE", "OPENMP_TARGET_BUFFER_CHUNK_SIZE", "OPENMP_TARGET_DEVICE_TRACING_ENABLE",
     ]),
     unsupported("GPUs and other accelerators are not measured", OFF, &[

@@ -12,7 +12,7 @@ use std::ffi::OsStr;
 pub use ignored::{IGNORED, Ignored, Support};
 pub use mpi_groups::MpiGroups;
 pub use table::{SETTINGS, Setting, Settings};
-pub use value::{Merge, SpoolMode, Timer};
+pub use value::{Merge, Pthread, SpoolMode, Timer};
 
 impl Settings {
     /// The settings of this process, and warnings about those that have no effect.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::MpiGroups;
-use super::value::{Merge, SpoolMode, Timer, Value};
+use super::value::{Merge, Pthread, SpoolMode, Timer, Value};
 
 /// A setting that partitur honours.
 #[derive(Debug)]
@@ -89,6 +89,11 @@ settings! {
     SCOREP MPI_ENABLE_GROUPS => mpi_enable_groups: MpiGroups = MpiGroups::DEFAULT,
         "The groups of MPI functions to record; `~` before a name takes that group out again. \
          `default` is `cg,coll,env,io,p2p,rma,topo`.";
+    PARTITUR OPENMP => openmp: bool = true,
+        "Records OpenMP constructs and locks.";
+    PARTITUR PTHREAD => pthread: Pthread = Pthread::Auto,
+        "The calls of POSIX threads to record. `threads` is creating, joining and detaching; `all` \
+         adds mutexes and condition variables. `auto` is `all`, or `threads` where partitur is preloaded.";
     SCOREP METRIC_PERF => metric_perf: String = String::new(),
         "perf events to count for each thread, such as `cycles,page-faults`.";
     SCOREP METRIC_PERF_PER_PROCESS => metric_perf_per_process: String = String::new(),

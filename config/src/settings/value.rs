@@ -24,6 +24,19 @@ pub enum Merge {
     Files,
 }
 
+/// Which calls of POSIX threads are recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pthread {
+    /// All in a linked program, and those about threads in one that has the library preloaded.
+    Auto,
+    /// Mutexes and condition variables too.
+    All,
+    /// Creating, joining and detaching.
+    Threads,
+    /// None.
+    Off,
+}
+
 /// The clock that stamps events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timer {
@@ -176,6 +189,14 @@ choice!(
     Auto = "auto",
     Mapped = "mapped",
     Copied = "copied"
+);
+choice!(
+    Pthread,
+    "auto, all, threads or off",
+    Auto = "auto",
+    All = "all",
+    Threads = "threads",
+    Off = "off"
 );
 choice!(Merge, "mpi or files", Mpi = "mpi", Files = "files");
 

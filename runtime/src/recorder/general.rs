@@ -89,6 +89,7 @@ impl Recorder {
             return false;
         }
         self.seen.set(generation);
+        self.leave_ended_team();
         self.apply_deferred();
         self.follow_switch();
         true
@@ -111,6 +112,7 @@ impl Recorder {
             handle,
             value,
         } = event;
+        self.leave_ended_team();
         match action {
             Action::CatchUp => {}
             Action::Enter => self.enter_any(RegionId(handle), true, now),
@@ -203,7 +205,7 @@ impl Recorder {
         }
     }
 
-    fn leave_any(&self, region: u32, time: u64) {
+    pub(super) fn leave_any(&self, region: u32, time: u64) {
         if self.untracked.get() > 0 {
             self.untracked.set(self.untracked.get() - 1);
         } else if tree::region_of(self.tree.current.get()) == Some(region) {
@@ -215,8 +217,11 @@ impl Recorder {
 
     pub(super) fn leave_innermost(&self, time: u64) {
         let node = self.tree.current.get();
-        let (Some(parent), Some(region)) = (node.parent.get(), tree::region_of(node)) else {
+        let Some(parent) = node.parent.get() else {
             return;
+        };
+        let Some(region) = tree::region_of(node) else {
+            return self.outside_pause(time, || self.tree.current.set(parent));
         };
         if tree::kind(node) == Some(RecordKind::Hidden) {
             self.tree.current.set(parent);

@@ -51,6 +51,7 @@ impl Recorder {
             closed_early: Default::default(),
             rewind_points: Default::default(),
             deferred: Deferred::new()?,
+            parallel: Default::default(),
         })
     }
 
@@ -63,6 +64,7 @@ impl Recorder {
         self.calls.restart();
         self.closed_early.iter().for_each(|closed| closed.set(0));
         self.rewind_points.truncate(0);
+        self.parallel.restart();
         Some(())
     }
 
@@ -116,6 +118,7 @@ impl Recorder {
         self.set_busy();
         let time = self.session.clock.now();
         self.untracked.set(0);
+        self.stop_working(time);
         while self.tree.current.get().parent.get().is_some() {
             self.leave_innermost(time);
         }
@@ -123,6 +126,7 @@ impl Recorder {
             self.set_paused(false, self.advance(time));
         }
         self.stop_counting(time);
+        self.end_life(time);
         self.buffers.hand_over(self.tree.current.get());
         let is_written = self.writer.flush(self.buffers.channel);
         self.set_idle(gate::GENERAL);

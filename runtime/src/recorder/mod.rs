@@ -6,6 +6,7 @@ mod flush;
 mod general;
 mod location;
 mod notes;
+mod parallel;
 mod pause;
 mod repair;
 mod rewind;
@@ -13,6 +14,7 @@ mod values;
 
 pub(crate) use calls::Call;
 pub use calls::layout as hook_layout;
+pub use parallel::{Fork, Step, Suspended, TaskId, ThreadName};
 
 use crate::buffers::Buffers;
 use crate::counters::Meter;
@@ -54,6 +56,7 @@ pub(crate) struct Recorder {
     closed_early: [Cell<u32>; 16],
     rewind_points: rewind::Points,
     deferred: &'static Deferred,
+    parallel: parallel::State,
 }
 
 impl Recorder {

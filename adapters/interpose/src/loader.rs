@@ -1,18 +1,19 @@
 //! Finds the real functions, wherever and whenever the program has loaded them.
 
-use crate::probes;
 use libc::{Elf64_Phdr, dl_phdr_info};
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
-pub(crate) type Address = NonZeroUsize;
+/// Of a function or a variable.
+pub type Address = NonZeroUsize;
 
 /// An executable or a shared library.
-pub(crate) struct Object<'a>(&'a dl_phdr_info);
+pub struct Object<'a>(&'a dl_phdr_info);
 
 impl Object<'_> {
+    /// What loading has added to the file's addresses.
     pub fn base(&self) -> usize {
         self.0.dlpi_addr as usize
     }
@@ -50,7 +51,8 @@ fn try_each_object<F: FnMut(Object) -> ControlFlow<()>>(mut visit: F) {
     unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
 }
 
-pub(crate) fn each_object(mut visit: impl FnMut(Object)) {
+/// In load order. `visit` must not load anything.
+pub fn each_object(mut visit: impl FnMut(Object)) {
     try_each_object(|object| {
         visit(object);
         ControlFlow::Continue(())
@@ -58,7 +60,7 @@ pub(crate) fn each_object(mut visit: impl FnMut(Object)) {
 }
 
 /// How many objects have been loaded so far.
-pub(crate) fn loads() -> u64 {
+pub fn loads() -> u64 {
     let mut loads = 0;
     try_each_object(|object| {
         loads = object.0.dlpi_adds;
@@ -68,7 +70,7 @@ pub(crate) fn loads() -> u64 {
 }
 
 /// Whether the address is in our code.
-pub(crate) fn is_ours(address: Address) -> bool {
+pub fn is_ours(address: Address) -> bool {
     static CODE: OnceLock<Range<usize>> = OnceLock::new();
     let find = || {
         let (here, mut code) = (is_ours as *const () as usize, 0..0);
@@ -83,72 +85,78 @@ pub(crate) fn is_ours(address: Address) -> bool {
     CODE.get_or_init(find).contains(&address.get())
 }
 
-fn look_up(scope: *mut c_void, name: &CStr) -> Option<Address> {
-    // SAFETY: the scope is a constant of the loader or an open handle.
-    let found = Address::new(unsafe { libc::dlsym(scope, name.as_ptr()) }.expose_provenance());
-    if found.is_none() {
-        // SAFETY: it takes nothing. The program must not find our error there.
-        unsafe { libc::dlerror() };
+/// Where the loader looks for a symbol.
+pub struct Scope(*mut c_void);
+
+impl Scope {
+    /// What comes after us in the global scope.
+    pub const NEXT: Self = Self(libc::RTLD_NEXT);
+    const GLOBAL: Self = Self(libc::RTLD_DEFAULT);
+
+    /// A library that is loaded, and those that it needs. They stay loaded until this is dropped.
+    pub fn of(file: &CStr) -> Option<Self> {
+        // SAFETY: with RTLD_NOLOAD no code is loaded or run.
+        let open = || unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
+        let handle = (!file.is_empty()).then(open);
+        handle.filter(|handle| !handle.is_null()).map(Self)
     }
-    found
+
+    /// The symbol in the `preferred` version, or else in the default one.
+    pub fn find(&self, name: &CStr, preferred: Option<&CStr>) -> Option<Address> {
+        // SAFETY: the scope is a constant of the loader or an open handle.
+        unsafe {
+            let exact = preferred.map(|it| libc::dlvsym(self.0, name.as_ptr(), it.as_ptr()));
+            let found = (exact.filter(|found| !found.is_null()))
+                .unwrap_or_else(|| libc::dlsym(self.0, name.as_ptr()));
+            if found.is_null() {
+                // The program must not find our error there.
+                libc::dlerror();
+            }
+            Address::new(found.expose_provenance())
+        }
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        if ![libc::RTLD_NEXT, libc::RTLD_DEFAULT].contains(&self.0) {
+            // SAFETY: `Scope::of` has opened it.
+            unsafe { libc::dlclose(self.0) };
+        }
+    }
 }
 
 /// What the program's references to `name` lead to.
-pub(crate) fn first(name: &CStr) -> Option<Address> {
-    look_up(libc::RTLD_DEFAULT, name)
+pub fn first(name: &CStr) -> Option<Address> {
+    Scope::GLOBAL.find(name, None)
 }
 
 /// What comes after us in the global scope.
-pub(crate) fn next(name: &CStr) -> Option<Address> {
-    look_up(libc::RTLD_NEXT, name)
+pub fn next(name: &CStr) -> Option<Address> {
+    Scope::NEXT.find(name, None)
 }
 
 /// Also looks where the global scope does not reach: Python loads MPI with `RTLD_LOCAL`.
 fn in_any_object(name: &CStr) -> Option<Address> {
     let mut files = Vec::<CString>::new();
     each_object(|object| files.push(object.file().into()));
-    files
-        .iter()
-        .filter(|file| !file.is_empty())
-        .find_map(|file| {
-            // SAFETY: with RTLD_NOLOAD no code is loaded or run.
-            let object =
-                unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
-            if object.is_null() {
-                return None;
-            }
-            let found = look_up(object, name).filter(|&address| !is_ours(address));
-            // An object that has the symbol stays open, because we keep the address.
-            if found.is_none() {
-                // SAFETY: it was opened just now.
-                unsafe { libc::dlclose(object) };
-            }
-            found
-        })
+    files.iter().find_map(|file| {
+        let scope = Scope::of(file)?;
+        let found = scope
+            .find(name, None)
+            .filter(|&address| !is_ours(address))?;
+        // An object that has the symbol stays open, because we keep the address.
+        std::mem::forget(scope);
+        Some(found)
+    })
 }
 
 /// The function that a call of `name` would reach without us.
-pub(crate) fn function(name: &CStr) -> Option<Address> {
+pub fn function(name: &CStr) -> Option<Address> {
     next(name).or_else(|| in_any_object(name))
 }
 
 /// A variable of the library. The executable comes first, since it may hold the copy in use.
-pub(crate) fn variable(name: &CStr) -> Option<Address> {
+pub fn variable(name: &CStr) -> Option<Address> {
     first(name).or_else(|| in_any_object(name))
-}
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = at_load;
-
-extern "C" fn at_load() {
-    probes::hide_version_query();
-    if first(c"MPI_Init").is_some_and(|first| !is_ours(first)) {
-        partitur_runtime::warn(
-            "mpi_bypassed",
-            format_args!(
-                "another MPI_Init comes before partitur's, so MPI calls may not be recorded. Link -lpartitur before a shared MPI library, or start the program with `partitur run`"
-            ),
-        );
-    }
 }

@@ -1,0 +1,17 @@
+//! What adapters need to stand in for the functions of another library: entry points that share
+//! their code, the way to the real functions, and regions named after them.
+//!
+//! ```
+//! use partitur_interpose::loader;
+//!
+//! assert!(loader::function(c"getpid").is_some());
+//! assert!(loader::function(c"no such function").is_none());
+//! ```
+
+mod entry;
+#[allow(unsafe_code)]
+pub mod loader;
+mod region;
+
+pub use entry::Word;
+pub use region::{CallRegion, is_in_library};

@@ -168,7 +168,8 @@ impl RecordKind {
     pub fn of_key(key: u64) -> Option<(Self, u32)> {
         use RecordKind::*;
         let kinds = [
-Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Team, Layer, Counted,
+            Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Team, Layer,
+            Counted,
         ];
         let kind = kinds.into_iter().find(|&kind| kind as u64 == key >> 32);
         Some((kind?, key as u32))

@@ -198,7 +198,16 @@ extern "C" fn task_schedule(prior: *mut Task, status: c_int, next: *mut Task) {
     }
     let Some(step) = Step::now() else { return };
     // SAFETY: these tasks are alive during the call, and one thread at a time schedules each.
-    let (task, other) = unsafe { (&mut *prior, (next != prior).then(|| next.as_mut())) };
+    let (task, other) = unsafe {
+        (
+            &mut *prior,
+            if next == prior {
+                None
+            } else {
+                Some(next.as_mut())
+            },
+        )
+    };
     match other {
         _ if is_over => task.complete(&step),
         Some(Some(next)) => task.switch_to(next, &step),

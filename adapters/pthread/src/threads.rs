@@ -131,9 +131,9 @@ pub(crate) fn rename(call: &Call) -> c_int {
     } else {
         let known = word(&NAMES, thread)
             .and_then(|word| word.compare_exchange(0, RENAMED, AcqRel, Relaxed).err());
+        let known = known.filter(|&bits| bits != RENAMED);
         // SAFETY: any other value is a name that `Named` has stored.
-        (known.filter(|&bits| bits != RENAMED))
-            .map(|bits| unsafe { transmute::<u64, ThreadName>(bits) })
+        known.map(|bits| unsafe { transmute::<u64, ThreadName>(bits) })
     };
     // SAFETY: the C library has accepted it as a string.
     name.inspect(|name| {

@@ -12,8 +12,8 @@ use super::{answer, version};
 use crate::settings;
 
 const LIMITS: &str = "\
-Functions, MPI calls and regions that the source marks are recorded. SHMEM, OpenMP, \
-POSIX thread and I/O calls, allocations and accelerators are not.";
+Functions, MPI, OpenMP, POSIX threads and regions that the source marks are recorded. SHMEM and \
+I/O calls, allocations and accelerators are not.";
 
 /// Describes this installation of partitur
 #[derive(Parser)]
@@ -68,16 +68,13 @@ fn summary() -> Result<String> {
         ("Prefix:", prefix.as_str()),
         ("Link mode:", "static=yes, shared=yes"),
         ("User instrumentation:", "yes, in C, C++, Fortran and Rust"),
-        (
-            "Pthread support:",
-            "yes, each thread is measured; the calls themselves are not",
-        ),
+        ("Pthread support:", "yes"),
         ("Metric perf support:", "yes"),
         ("Getrusage support:", "yes"),
         ("PAPI support:", "presets that perf can count"),
         ("Compiler instrumentation:", "yes, with GCC and Clang"),
         ("MPI support:", "yes"),
-        ("OpenMP support:", "no"),
+        ("OpenMP support:", "yes, through OMPT or libgomp"),
         ("CUDA support:", "no"),
         ("Unwinding support:", "no"),
     ];

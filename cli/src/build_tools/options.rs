@@ -9,7 +9,7 @@ use partitur_config::closest;
 /// `--noNAME`, and what it stands for.
 const MISSING: [(&str, &str); 14] = [
     ("shmem", "SHMEM calls"),
-    ("openmp", "OpenMP constructs"),
+    ("openmp", "OpenMP constructs with the static library"),
     ("pomp", "POMP directives"),
     ("io", "I/O calls"),
     ("memory", "allocations"),
@@ -116,6 +116,7 @@ impl Options {
         let (options, things): (Vec<_>, Vec<_>) = MISSING
             .iter()
             .filter(|(name, _)| self.wanted.get(name) == Some(&true))
+            .filter(|(name, _)| *name != "openmp" || self.link_statically)
             .map(|(name, what)| (format!("--no{name}"), *what))
             .unzip();
         (!things.is_empty()).then(|| {
@@ -163,10 +164,12 @@ pub fn help() -> String {
     let missing = MISSING
         .iter()
         .map(|(name, _)| *name)
-        .chain(["mpp=shmem", "thread=omp"]);
-    let accepted = WITHOUT_EFFECT
-        .into_iter()
-        .chain(["mpp=none|mpi", "thread=none|pthread"]);
+        .filter(|name| *name != "openmp")
+        .chain(["mpp=shmem"]);
+    let accepted =
+        WITHOUT_EFFECT
+            .into_iter()
+            .chain(["mpp=none|mpi", "openmp", "thread=none|pthread|omp"]);
     format!(
         "  --user, --nouser     Switch the macros of SCOREP_User.h on or off. The default\n\
          \x20                      is on for `partitur cc`, and off under Score-P's names\n\

@@ -9,4 +9,5 @@ mod mpi;
 mod recording;
 mod replay;
 mod survival;
+mod threads;
 mod user_api;

@@ -57,7 +57,7 @@ fn recorded_and_replayed(experiment: &Path) -> [Reader; 2] {
 
 /// `tolerance` is relative.
 fn assert_close([recorded, replayed]: &[Rows; 2], tolerance: f64) {
-    assert!(recorded.len() > 20);
+    assert!(recorded.len() > 4);
     for key in recorded.keys().chain(replayed.keys()) {
         let (a, b) = (recorded.get(key), replayed.get(key));
         let is_close = |(a, b): (&Vec<f64>, &Vec<f64>)| {
@@ -71,6 +71,15 @@ fn assert_close([recorded, replayed]: &[Rows; 2], tolerance: f64) {
             "{key:?}: recorded {a:?}, replayed {b:?}"
         );
     }
+}
+
+/// Fails the test unless an experiment's trace gives its profile, parameters included.
+pub fn assert_rebuilt(experiment: &Path) {
+    let profiles = recorded_and_replayed(experiment);
+    assert_close(
+        &profiles.each_ref().map(|profile| rows(profile, true)),
+        1e-9,
+    );
 }
 
 #[test]

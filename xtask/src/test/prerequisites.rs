@@ -13,6 +13,7 @@ const PACKAGES: &[&str] = &[
     "build-essential",
     "gfortran",
     "clang",
+    "libomp-dev",
     "cmake",
     "autoconf",
     "pkg-config",

@@ -100,7 +100,7 @@ impl Step {
         scope.place.set(place);
         let other_task = outer.filter(|outer| outer.key.get() != 0);
         (scope.layer).set(other_task.map_or(0, |outer| outer.layer.get() + 1));
-        other_task.inspect(|outer| recorder.set_aside(outer, self.time()));
+        other_task.inspect(|outer| _ = recorder.set_aside(outer, self.time()));
         scope.base.set(Some(recorder.innermost()));
         state.scope.set(Some(scope));
         if let Some(team) = team.filter(|_| scope.is_traced.get()) {

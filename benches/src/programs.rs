@@ -148,6 +148,14 @@ impl Workshop {
         command
     }
 
+    /// F in nanoseconds, from one run of the unmeasured Rust program.
+    pub fn floor(&self, executable: &Path) -> f64 {
+        const ROUNDS: u64 = 10_000;
+        let arguments = ["floor", "hot", "1", &ROUNDS.to_string()];
+        let cost = cost_of(self.command(executable).args(arguments));
+        cost.cpu.as_nanos() as f64 / (ROUNDS * CALLS_PER_ROUND) as f64
+    }
+
     /// Where the latest command's experiment is.
     pub fn experiment(&self) -> PathBuf {
         self.join("output/experiment")

@@ -74,6 +74,7 @@ pub struct Location<'a> {
     pub team: u64,
     pub team_ended: u64,
     pub sequence: u64,
+    pub implicit_task: u64,
 }
 
 impl Location<'_> {
@@ -243,6 +244,7 @@ impl<'a> Links<'a> {
             flushed_time,
             flushed_at: 0,
             pending: Vec::new(),
+            implicit_task: word(record, offset_of!(Stored, implicit_task)),
             team: word(record, offset_of!(Stored, team)),
             team_ended: word(record, offset_of!(Stored, team_ended)),
             sequence: word(record, offset_of!(Stored, sequence)),

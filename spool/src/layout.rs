@@ -223,6 +223,8 @@ pub struct Location {
     pub team_ended: AtomicU64,
     /// The number in its ThreadBegin event, until it writes ThreadEnd; else 0.
     pub sequence: AtomicU64,
+    /// Its number times 2^32 plus the id of the team whose task it began last, or 0.
+    pub implicit_task: AtomicU64,
 }
 
 /// Values of [`Location::trace_state`].
@@ -307,4 +309,4 @@ pub struct Buffer {
 
 const _: () = assert!(cfg!(target_endian = "little") && size_of::<usize>() == 8);
 const _: () = assert!(size_of::<Segment>() == 64 && size_of::<Buffer>() == 64);
-const _: () = assert!(size_of::<Node>() == 80 && size_of::<Location>() == 192);
+const _: () = assert!(size_of::<Node>() == 80 && size_of::<Location>() == 200);

@@ -6,7 +6,7 @@
 //! process less that of the plain one, start-up and writing included, for each round of its loop.
 
 use partitur_benches::median;
-use partitur_benches::programs::{CALLS_PER_ROUND, Program, Workshop, cost_of};
+use partitur_benches::programs::{Program, Workshop, cost_of};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -68,17 +68,6 @@ impl Bench {
         executable
     }
 
-    fn floor(&self) -> f64 {
-        const ROUNDS: u64 = 10_000;
-        let cost = cost_of(self.workshop.command(&self.floor).args([
-            "floor",
-            "hot",
-            "1",
-            &ROUNDS.to_string(),
-        ]));
-        cost.cpu.as_nanos() as f64 / (ROUNDS * CALLS_PER_ROUND) as f64
-    }
-
     /// The nanoseconds of one round in one run, whose output is checked.
     fn run(&self, mpi: &str, executable: &Path, work: &Work, tool: Tool) -> f64 {
         let partitur = self.partitur.to_str().unwrap();
@@ -127,7 +116,7 @@ impl Bench {
         let tools = &tools[..3 + usize::from(is_installed("eztrace"))];
         let (mut floors, mut runs) = (Vec::new(), vec![Vec::new(); tools.len()]);
         for _ in 0..RUNS {
-            floors.push(self.floor());
+            floors.push(self.workshop.floor(&self.floor));
             for (&tool, runs) in tools.iter().zip(&mut runs) {
                 runs.push(self.run(mpi, executable, work, tool));
             }

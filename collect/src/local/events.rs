@@ -176,13 +176,17 @@ fn complete_with(
         values: &values,
     };
     let metric = (!values.is_empty() && !is_cut).then_some(metric);
+    let after_leaving = teams::after_leaving(image, location);
     let leaves = std::mem::take(&mut tail.open)
         .into_iter()
         .rev()
         .flat_map(|region| {
-            metric.into_iter().chain([Event::Leave {
-                region: RegionId(region),
-            }])
+            metric
+                .into_iter()
+                .chain([Event::Leave {
+                    region: RegionId(region),
+                }])
+                .chain(after_leaving(region))
         })
         .map(|event| (left_at, event));
     let is_complete = is_whole && location.trace_state == trace_state::TRACED;

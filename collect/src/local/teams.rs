@@ -3,7 +3,7 @@
 use super::Process;
 use crate::merge::{Mapping, Unified};
 use foldhash::HashMap;
-use partitur_otf2::{CommId, Event, IdMap, Paradigm};
+use partitur_otf2::{CommId, Event, IdMap, Paradigm, RegionRole};
 use partitur_spool::image::{Image, Location, Node};
 use partitur_spool::layout::{RecordKind, threads};
 use partitur_spool::{Definition, Kind, NONE, ranks};
@@ -96,6 +96,36 @@ pub(super) fn end_of(process: &Process, location: &Location) -> u64 {
     match location.team_ended {
         0 => process.end,
         time => time.max(location.last).min(process.end),
+    }
+}
+
+/// Gives what follows the collector's Leave of a region: after a task, the thread turns back to the
+/// regions that the task has interrupted.
+pub(super) fn after_leaving(
+    image: &Image,
+    location: &Location,
+) -> impl Fn(u32) -> Option<Event<'static>> {
+    let implicit = location.implicit_task;
+    let definitions = if implicit == 0 {
+        &[]
+    } else {
+        &image.definitions[..]
+    };
+    let roles = definitions.iter().filter_map(|it| match it {
+        Definition::Region(region) => Some(RegionRole(region.role)),
+        _ => None,
+    });
+    let roles: Vec<_> = roles.collect();
+    move |region| {
+        let is_task = matches!(
+            *roles.get(region as usize)?,
+            RegionRole::TASK | RegionRole::TASK_UNTIED
+        );
+        is_task.then_some(Event::ThreadTaskSwitch {
+            team: CommId(implicit as u32),
+            creator: (implicit >> 32) as u32,
+            generation: 0,
+        })
     }
 }
 

@@ -10,8 +10,8 @@ use partitur_adapter_compiler as _;
 use partitur_adapter_jumps as _;
 use partitur_adapter_mpi as _;
 use partitur_adapter_openmp as _;
-use partitur_adapter_pthread as _;
 use partitur_adapter_process as _;
+use partitur_adapter_pthread as _;
 use partitur_adapter_user as _;
 
 #[global_allocator]

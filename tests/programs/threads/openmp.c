@@ -129,14 +129,16 @@ static void tasks(void)
 #pragma omp task untied
             {
                 BEGIN("moving")
-#pragma omp task in_reduction(+ : reduced)
-                reduced++;
+#pragma omp task
+                usleep(100);
 #pragma omp taskyield
 #pragma omp atomic
                 untied++;
                 END("moving")
             }
         }
+#pragma omp task in_reduction(+ : reduced)
+        reduced += 10;
 #pragma omp taskloop num_tasks(5) reduction(+ : sum) lastprivate(last)
         for (int i = 0; i < 100; i++)
             sum += last = i;
@@ -154,13 +156,15 @@ static void cancellation(void)
     for (int round = 0; round < 3; round++) {
 #pragma omp parallel num_threads(2)
         {
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(monotonic : dynamic)
             for (int i = 0; i < 100; i++) {
 #pragma omp cancel for
             }
+#ifndef __clang__ /* LLVM 14 hangs here by itself. */
 #pragma omp cancel parallel if (omp_get_thread_num() == 0)
 #pragma omp barrier
             assert(!"reached");
+#endif
         }
     }
 }
@@ -194,12 +198,23 @@ static void killed(void)
     raise(SIGKILL);
 }
 
+static void abandoned(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+#pragma omp task
+    {
+#pragma omp task if (0)
+        raise(SIGKILL);
+    }
+}
+
 int main(int count, char **words)
 {
 #define SCENARIO(name) \
     if (count == 2 && !strcmp(words[1], #name)) \
         return name(), 0;
     SCENARIO(constructs) SCENARIO(imbalance) SCENARIO(teams) SCENARIO(recursion) SCENARIO(tasks)
-    SCENARIO(cancellation) SCENARIO(pauses) SCENARIO(child) SCENARIO(killed)
+    SCENARIO(cancellation) SCENARIO(pauses) SCENARIO(child) SCENARIO(killed) SCENARIO(abandoned)
     return 2;
 }

@@ -21,18 +21,10 @@ struct Hold {
 
 /// The locks whose acquisition is in the trace. LLVM tells of a release only after it, when the
 /// lock's own word may be the next holder's.
+#[derive(Default)]
 pub(super) struct Held {
-    holds: [Cell<Hold>; MAX_HELD],
+    holds: Cell<&'static [Cell<Hold>]>,
     len: Cell<usize>,
-}
-
-impl Default for Held {
-    fn default() -> Self {
-        Self {
-            holds: std::array::from_fn(|_| Cell::default()),
-            len: Cell::new(0),
-        }
-    }
 }
 
 impl Held {
@@ -41,8 +33,22 @@ impl Held {
     }
 
     #[inline]
+    fn next_free(&self) -> Option<&Cell<Hold>> {
+        if self.holds.get().is_empty() {
+            self.make_room();
+        }
+        self.holds.get().get(self.len.get())
+    }
+
+    #[cold]
+    fn make_room(&self) {
+        let holds: [Cell<Hold>; MAX_HELD] = std::array::from_fn(|_| Cell::default());
+        partitur_spool::memory::leak(holds).inspect(|holds| self.holds.set(*holds));
+    }
+
+    #[inline]
     fn find(&self, address: usize) -> Option<&Cell<Hold>> {
-        let mut holds = self.holds.iter().take(self.len.get());
+        let mut holds = self.holds.get().iter().take(self.len.get());
         holds.rfind(|hold| hold.get().address == address)
     }
 }
@@ -53,7 +59,7 @@ impl Step {
     pub fn acquire(&self, paradigm: Paradigm, address: usize) {
         let held = &self.state().held;
         if self.is_tracing()
-            && let Some(free) = held.holds.get(held.len.get())
+            && let Some(free) = held.next_free()
             && let Some((latest, lock)) = ORDERS.entry(address)
         {
             let last = latest.load(Relaxed) as u32;
@@ -81,7 +87,7 @@ impl Step {
         let held = &self.state().held;
         if let Some(hold) = held.find(address) {
             held.len.set(held.len.get() - 1);
-            let last = held.holds.get(held.len.get()).unwrap_or(hold);
+            let last = held.holds.get().get(held.len.get()).unwrap_or(hold);
             let Hold { lock, order, .. } = hold.replace(last.get());
             self.write(Event::ThreadReleaseLock {
                 paradigm,

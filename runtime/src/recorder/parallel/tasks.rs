@@ -8,6 +8,7 @@ use super::{Recorder, Scope, Step};
 use crate::{RegionId, gate, tree};
 use partitur_otf2::{CommId, Event};
 use partitur_spool::layout::{Node, RecordKind};
+use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, ptr};
 
 /// A task with more open regions is not set aside, and cannot take them all to another thread.
@@ -104,6 +105,8 @@ impl Step {
         scope.base.set(Some(recorder.innermost()));
         state.scope.set(Some(scope));
         if let Some(team) = team.filter(|_| scope.is_traced.get()) {
+            let implicit = u64::from(scope.index.get()) << 32 | u64::from(team);
+            (recorder.location.get().implicit_task).store(implicit, Relaxed);
             self.write(task_event!(ThreadTaskSwitch, team, task));
         }
         self.enter_as(region, is_visit);

@@ -26,6 +26,7 @@ static TEAMS: AtomicU32 = AtomicU32::new(0);
 /// Words are stored only when they change, so that a loop of equal forks moves no cache line.
 #[derive(Default)]
 pub struct Fork {
+    /// None while recording is off.
     node: Link<Node>,
     place: AtomicUsize,
     region: AtomicU32,
@@ -129,7 +130,9 @@ impl Step {
             scope.fork.set(new_fork());
         }
         let (fork, node) = (scope.fork.get()?, self.recorder.innermost());
-        if !fork.node.is(node) {
+        if self.recorder.is_paused() {
+            fork.node.set(None);
+        } else if !fork.node.is(node) {
             fork.node.set(Some(node));
         }
         renew!(fork.place, place);
@@ -254,8 +257,10 @@ impl Recorder {
                 number: index,
             });
         }
-        let owner = self.innermost();
-        let forked_in = fork.node.get().map_or(0, |node| ptr::from_ref(node).addr()) as u64;
+        let Some(forked_in) = fork.node.get() else {
+            return;
+        };
+        let (owner, forked_in) = (self.innermost(), ptr::from_ref(forked_in).addr() as u64);
         let node = (self.tree)
             .find(owner, RecordKind::Team.key(0), Some(forked_in))
             .or_else(|| self.add_node(owner, RecordKind::Team, 0, forked_in));

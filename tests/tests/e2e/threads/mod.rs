@@ -41,7 +41,10 @@ fn preload(scratch: &Scratch, program: &Path) -> Run {
 #[track_caller]
 fn check_trace(scratch: &Scratch) {
     let check = scratch.command("partitur").args(["check", "--strict"]);
-    check.arg(scratch.experiment()).ok();
+    let found = check.arg(scratch.experiment()).run();
+    let findings = Vec::from_iter(found.stdout.lines().filter(|line| line.contains("]: ")));
+    let is_pause = matches!(findings[..], [only] if only.starts_with("remark [gap]"));
+    assert!(found.status.success() || is_pause, "{}", found.stdout);
 }
 
 /// The profile of a run that has no warning, and whose trace is sound and says the same.

@@ -80,6 +80,18 @@ fn a_killed_run_still_ends_its_workers_with_their_team() {
 }
 
 #[test]
+fn a_run_that_is_killed_in_a_task_leaves_a_sound_trace() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "partitur cc gcc -fopenmp", "openmp.c");
+    measure(&scratch, &program).arg("abandoned").run();
+    for command in ["recover", "check"] {
+        let run = scratch.command("partitur").arg(command);
+        run.arg(scratch.experiment()).ok();
+    }
+    assert_visits(&scratch.profile(), &[("task", 2)]);
+}
+
+#[test]
 fn workers_of_nested_and_resized_teams_are_under_the_fork() {
     with_both("--nocompiler", "teams", |_, profile| {
         let inner = "solve/parallel/outer/parallel/inner";
@@ -115,7 +127,7 @@ fn functions_go_on_after_the_tasks_that_interrupt_them() {
 #[test]
 fn every_kind_of_task_computes_the_same() {
     with_both("--nocompiler", "tasks", |_, profile| {
-        let visits = [("task", 38), ("task/moving", 10), ("taskloop", 1)];
+        let visits = [("task", 39), ("task/moving", 10), ("taskloop", 1)];
         assert_visits(&profile, &visits);
     });
 }

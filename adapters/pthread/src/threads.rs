@@ -135,9 +135,10 @@ pub(crate) fn rename(call: &Call) -> c_int {
         // SAFETY: any other value is a name that `Named` has stored.
         known.map(|bits| unsafe { transmute::<u64, ThreadName>(bits) })
     };
-    // SAFETY: the C library has accepted it as a string.
-    name.inspect(|name| {
-        name.set(unsafe { CStr::from_ptr(ptr::with_exposed_provenance(text)) }.to_bytes())
-    });
+    if let Some(name) = name {
+        // SAFETY: the C library has accepted it as a string.
+        let text = unsafe { CStr::from_ptr(ptr::with_exposed_provenance(text)) };
+        name.set(text.to_bytes());
+    }
     result
 }

@@ -51,8 +51,13 @@ pub(crate) fn init(call: &mut Call) {
 
 fn report_unknown(name: &str) {
     const SLUG: &str = "unknown_mpi";
+    let name = if name.is_empty() {
+        "it gives no name"
+    } else {
+        name
+    };
     let text = format!(
-        "this MPI ({name:?}) is neither Open MPI nor of the MPICH family, so its calls are timed without their messages, and each rank is measured by itself"
+        "this MPI ({name}) is neither Open MPI nor of the MPICH family, so its calls are timed without their messages, and each rank is measured by itself"
     );
     // The library cannot be asked for the rank, but launchers tell it.
     if launcher_rank().is_some_and(|rank| rank > 0) {

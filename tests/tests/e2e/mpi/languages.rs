@@ -82,13 +82,13 @@ fn rust_regions_and_mpi_calls_share_one_tree() {
         .ok();
     quiet(mpi.measure(&scratch, 2, target.join("debug/halo")).ok());
     let profile = scratch.profile();
-    assert_eq!(profile.node("halo::prepare").stored["visits"], [2.0; 2]);
+    assert_eq!(profile.node("prepare").stored["visits"], [2.0; 2]);
     assert_eq!(
-        profile.node("halo::exchange/MPI_Send").stored["bytes_sent"],
+        profile.node("exchange/MPI_Send").stored["bytes_sent"],
         [24.0, 0.0]
     );
     assert_eq!(
-        profile.node("halo::exchange/MPI_Recv").stored["bytes_received"],
+        profile.node("exchange/MPI_Recv").stored["bytes_received"],
         [0.0, 24.0]
     );
     assert!(check(&scratch).contains(" 1 matched message"));

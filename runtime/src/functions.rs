@@ -15,6 +15,8 @@ pub struct Hook {
     pub site: usize,
     /// Where the hook returns to. Without a `site`, anything that tells callers apart.
     pub at: usize,
+    /// The hook's own stack pointer.
+    pub stack: usize,
 }
 
 /// Programs get no higher addresses unless they ask for them.

@@ -10,6 +10,13 @@ pub(crate) const BUSY: u64 = 0;
 /// The pass of a recorder that needs the general path for every event.
 pub(crate) const GENERAL: u64 = 1;
 
+/// The pass of a recorder in which demoted calls may be open, and whose other events must first
+/// open them. Generations are even, so this is never one.
+#[inline(always)]
+pub(crate) fn counting(generation: u64) -> u64 {
+    generation | 1
+}
+
 static SWITCHED_ON: AtomicBool = AtomicBool::new(true);
 /// Open visits that the selective recording file asks for.
 static SELECTED_VISITS: AtomicU32 = AtomicU32::new(0);
@@ -28,7 +35,7 @@ pub(crate) fn generation_word() -> &'static AtomicU64 {
 
 /// Sends every thread's next event down the general path, which looks at what was changed before.
 pub(crate) fn call_all_threads() {
-    GENERATION.fetch_add(1, Release);
+    GENERATION.fetch_add(2, Release);
 }
 
 pub(crate) fn is_recording() -> bool {

@@ -7,6 +7,8 @@
 //! ```
 
 #[cfg(target_arch = "x86_64")]
+mod demoted;
+#[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod fentry;
 #[allow(unsafe_code)]

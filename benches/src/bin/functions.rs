@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers");
-const RUNS: usize = 7;
-const CALLS: u64 = 8_000_000;
+const RUNS: usize = 5;
+const CALLS: u64 = 32_000_000;
 
 type Settings = &'static [(&'static str, &'static str)];
 const TRACED: Settings = &[("SCOREP_ENABLE_TRACING", "true")];
@@ -76,7 +76,7 @@ fn single_calls(workshop: &Workshop, prefix: &Path) {
 fn whole_program(workshop: &Workshop, prefix: &Path, sources: &[&str], arguments: &[&str]) {
     println!("\n{:32}{:>9}{:>9}", "whole program", "seconds", "x plain");
     for compiler in ["g++", "clang++"] {
-        let line = [&[compiler, "-O3"], sources].concat();
+        let line = [&[compiler, "-O2", "-std=c++17"], sources].concat();
         let plain = build(workshop, "plain", None, &line);
         let hooked = build(workshop, "hooked", Some(prefix), &line);
         // Score-P gets the same hooks as we do; its own choice would come before inlining.

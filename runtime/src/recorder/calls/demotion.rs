@@ -107,7 +107,7 @@ impl Recorder {
                 .or_else(|| self.add_node(node, RecordKind::Counted, 0, 0))
         });
         call.count.set(count);
-        call.sample_at.set(0);
+        call.until_sample.set(0);
         window.restart();
     }
 
@@ -161,7 +161,7 @@ impl Recorder {
         } else {
             MAX_GAP.min(visits / 64)
         };
-        call.sample_at.set(visits + ((random * widest) >> 32));
+        call.until_sample.set(((random * widest) >> 32) as i64);
     }
 
     /// Makes timed visits of the untimed ones that are open, so that `action` gets its true call
@@ -185,11 +185,17 @@ impl Recorder {
             call.window.began.set(time);
             call.inner.set(outermost.replace(call));
         }
+        // A signal handler that came between a hook's checks and its store can leave this behind.
+        if !outermost.is_some_and(|call| call.is_under(self.tree.current.get())) {
+            return iter::successors(outermost, |call| call.inner.get())
+                .for_each(|_| self.calls.pop());
+        }
         let is_hook = matches!(action, Action::Call | Action::Return | Action::Unwind);
         for call in iter::successors(outermost, |call| call.inner.get()) {
             let (Some(node), Some(count)) = (call.node.get(), call.count.get()) else {
                 continue;
             };
+            call.disarm();
             call.state.set(State::Timed);
             tree::update(&count.visits, |visits| visits.saturating_sub(1));
             self.push(

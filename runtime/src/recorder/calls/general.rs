@@ -116,7 +116,7 @@ impl Recorder {
         }
         let node = self.child(RecordKind::Region, region.0 & ID_MASK)?;
         let call = self.calls.get(Some(owner), function, region);
-        let call = call.filter(|call| call.state.get() == State::Idle)?;
+        let call = call.filter(|call| call.state.get() != State::Timed)?;
         // A counter's count cannot be told from a sample, so with counters every visit is timed.
         let is_plain = self.meter.is_none() && region.selection().is_none();
         call.node.set(is_plain.then_some(node));
@@ -179,7 +179,7 @@ impl Recorder {
             return self.calls.pop();
         };
         for node in tree::path(self.tree.current.get()).take(inside) {
-            cut(tree::region_of(node).unwrap_or(0), node);
+            tree::region_of(node).inspect(|&region| cut(region, node));
             self.leave_innermost(time);
         }
         self.leave_innermost(time);
@@ -236,7 +236,10 @@ impl Recorder {
 
     /// Takes over the calls of the thread that forked. Their regions, down to `node`, are resumed.
     pub fn continue_calls(&self, node: &'static Node, innermost: &'static Call) {
-        let mut calls = innermost.outwards().peekable();
+        let mut calls = innermost
+            .outwards()
+            .skip_while(|call| call.is_untimed())
+            .peekable();
         let pairs = tree::path(node).zip(tree::path(self.tree.current.get()));
         let open = pairs.filter_map(|(old, new)| {
             Some((

@@ -19,8 +19,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use table::State;
 
-/// Where hooks that are written in assembly find what [`enter_function`](crate::enter_function)
-/// and [`leave_function`](crate::leave_function) use for a demoted call.
+/// Where hooks that are written in assembly find what they need for an armed call.
 #[doc(hidden)]
 pub mod layout {
     use super::*;
@@ -33,20 +32,17 @@ pub mod layout {
     pub const RECORDING_AT: usize = offset_of!(Recorder, calls.recording_at);
     pub const CACHE: usize = offset_of!(Recorder, calls.cache);
     pub const FUNCTION: usize = offset_of!(Call, function);
-    pub const OWNER: usize = offset_of!(Call, owner);
     pub const REGION: usize = offset_of!(Call, region);
-    pub const NODE: usize = offset_of!(Call, node);
-    pub const STATE: usize = offset_of!(Call, state);
     pub const FRAME: usize = offset_of!(Call, frame);
+    pub const SITE: usize = offset_of!(Call, site);
     pub const OUTER: usize = offset_of!(Call, outer);
-    pub const OUTER_PASS: usize = offset_of!(Call, outer_pass);
+    pub const BASE: usize = offset_of!(Call, base);
+    pub const ENTRY_STACK: usize = offset_of!(Call, entry_stack);
+    pub const EXIT_STACK: usize = offset_of!(Call, exit_stack);
+    pub const UNTIL_SAMPLE: usize = offset_of!(Call, until_sample);
     pub const COUNT: usize = offset_of!(Call, count);
-    pub const SAMPLE_AT: usize = offset_of!(Call, sample_at);
     pub const VISITS: usize = offset_of!(Node, visits);
     pub const BUSY: u64 = gate::BUSY;
-    pub const GENERAL: u64 = gate::GENERAL;
-    pub const IDLE: u8 = State::Idle as u8;
-    pub const COUNTED: u8 = State::Counted as u8;
     pub const HASH_FACTOR: u32 = table::HASH_FACTOR;
     pub const HASH_SHIFT: u32 = table::HASH_SHIFT;
 }
@@ -77,10 +73,19 @@ impl Recorder {
     #[inline(always)]
     fn push_call(&self, hook: &Hook, pass: u64) -> Option<u64> {
         let (calls, outer) = (&self.calls, self.calls.current.get());
-        let call = calls.find(self.tree.current.get(), hook)?;
+        let base = self.tree.current.get();
+        let owner = if outer.is_untimed() {
+            outer.node.get()?
+        } else {
+            base
+        };
+        let call = calls.find(owner, hook)?;
         let frame = outer.frame_inside(hook)?;
-        let Some(node) = call.node.get().filter(|_| call.state.get() == State::Idle) else {
-            return (call.region.get() == RegionId::IGNORED).then_some(pass);
+        let Some(node) = call.node.get().filter(|_| call.state.get() != State::Timed) else {
+            (call.region.get() == RegionId::IGNORED).then_some(())?;
+            call.outer.set(Some(outer));
+            call.arm(base, hook);
+            return Some(pass);
         };
         let Some(count) = call.count.get() else {
             if outer.is_untimed() {
@@ -91,16 +96,15 @@ impl Recorder {
             let is_full = self.push(node, call.region.get().0, time, true);
             return Some(self.pass_after(is_full, pass));
         };
-        let visits = count.visits.load(Relaxed);
-        count.visits.store(visits + 1, Relaxed);
-        call.outer_pass.set(pass);
+        tree::update(&count.visits, |visits| visits + 1);
         calls.push(call, State::Counted, frame, hook);
-        self.tree.current.set(node);
-        if visits >= call.sample_at.get() {
+        call.until_sample.set(call.until_sample.get() - 1);
+        if call.until_sample.get() < 0 {
             self.begin_sample(call);
+        } else {
+            call.arm(base, hook);
         }
-        // Any other event must first open this call.
-        Some(gate::GENERAL)
+        Some(gate::counting(pass))
     }
 
     /// Leaves a full buffer to the next event, which its margin has room for.
@@ -150,9 +154,8 @@ impl Recorder {
         if call.state.get() == State::Sampled {
             self.end_sample(call);
         }
-        self.tree.current.set(call.owner?);
         self.calls.pop();
-        Some(call.outer_pass.get())
+        Some(pass)
     }
 
     /// The general path has left a visit, and is now in `node`.

@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::{iter, ptr};
 
-const CACHE_SLOTS: usize = 1024;
+const CACHE_SLOTS: usize = 8192;
 pub(super) const HASH_FACTOR: u32 = 0x61c8_8647;
 pub(super) const HASH_SHIFT: u32 = u32::BITS - CACHE_SLOTS.trailing_zeros();
 const CALLS_AT_A_TIME: usize = 256;
@@ -22,7 +22,7 @@ pub(super) enum State {
     Idle,
     /// Open in the tree and in the trace, like any region.
     Timed,
-    /// Demoted: the tree's current node has moved, and nothing else knows.
+    /// Demoted: neither knows of it. It keeps this state after it has ended.
     Counted,
     /// The same, and the clock was read.
     Sampled,
@@ -36,14 +36,17 @@ pub(crate) struct Call {
     pub(super) owner: Option<&'static Node>,
     /// None if every visit takes the general path.
     pub(super) node: Cell<Option<&'static Node>>,
-    /// While it is demoted, the record of its untimed visits, and which of them is the next sample.
+    /// While it is demoted, the record of its untimed visits, and how many go by before a sample.
     pub(super) count: Cell<Option<&'static Node>>,
-    pub(super) sample_at: Cell<u64>,
-    pub(super) frame: Cell<usize>,
+    pub(super) until_sample: Cell<i64>,
+    /// While it is armed, the stack pointers of its hooks; else 0.
+    pub(super) entry_stack: Cell<usize>,
+    pub(super) exit_stack: Cell<usize>,
+    /// The tree's current node when it was armed.
+    pub(super) base: Cell<Option<&'static Node>>,
     /// The call that was innermost before; None only in [`OUTSIDE`] and before the first visit.
     pub(super) outer: Slot,
-    /// The recorder's pass before an untimed visit.
-    pub(super) outer_pass: Cell<u64>,
+    pub(super) frame: Cell<usize>,
     pub(super) region: Cell<RegionId>,
     pub(super) state: Cell<State>,
     pub(super) site: Cell<usize>,
@@ -71,10 +74,12 @@ impl Call {
             owner,
             node: Cell::new(None),
             count: Cell::new(None),
-            sample_at: Cell::new(0),
+            until_sample: Cell::new(0),
+            entry_stack: Cell::new(0),
+            exit_stack: Cell::new(0),
+            base: Cell::new(None),
             frame: Cell::new(usize::MAX),
             outer: Cell::new(None),
-            outer_pass: Cell::new(gate::GENERAL),
             region: Cell::new(RegionId::UNDEFINED),
             state: Cell::new(State::Idle),
             site: Cell::new(0),
@@ -84,6 +89,26 @@ impl Call {
             unloads: Cell::new(0),
             same_bucket: Cell::new(None),
         }
+    }
+
+    /// Lets the hooks enter and leave a demoted call, or pass over a filtered one, by themselves,
+    /// for as long as they come in the same place.
+    #[inline(always)]
+    pub(super) fn arm(&self, base: &'static Node, entry: &Hook) {
+        self.base.set(Some(base));
+        self.entry_stack.set(entry.stack);
+        // Only GCC's entry hook of a nested function differs from its exit hook.
+        self.exit_stack.set(if entry.site == 0 {
+            entry.frame - size_of::<usize>()
+        } else {
+            entry.stack
+        });
+    }
+
+    #[inline(always)]
+    pub(super) fn disarm(&self) {
+        self.entry_stack.set(0);
+        self.exit_stack.set(0);
     }
 
     #[inline(always)]
@@ -198,6 +223,7 @@ impl Calls {
 
     #[inline(always)]
     pub(super) fn push(&self, call: &'static Call, state: State, frame: usize, hook: &Hook) {
+        call.disarm();
         call.state.set(state);
         call.frame.set(frame);
         call.site.set(hook.site);
@@ -209,7 +235,9 @@ impl Calls {
     pub(super) fn pop(&self) {
         let call = self.current.get();
         if let Some(outer) = call.outer.get() {
-            call.state.set(State::Idle);
+            if call.state.get() != State::Counted {
+                call.state.set(State::Idle);
+            }
             self.current.set(outer);
         }
     }
@@ -231,7 +259,8 @@ impl Calls {
 
     #[inline(always)]
     pub(super) fn find(&self, owner: &Node, hook: &Hook) -> Option<&'static Call> {
-        let sum = (hook.function.wrapping_add(hook.frame)).wrapping_add(hook.at ^ hook.site);
+        let caller = if hook.site == 0 { hook.at } else { hook.site };
+        let sum = hook.function.wrapping_add(hook.stack).wrapping_add(caller);
         let slot =
             &self.cache.get()?[((sum as u32).wrapping_mul(HASH_FACTOR) >> HASH_SHIFT) as usize];
         match slot.get() {
@@ -268,6 +297,8 @@ impl Calls {
             (self.search(owner, function)).or_else(|| self.add(Call::new(function, owner)))?;
         call.unloads.set(self.unloads.get());
         if call.region.replace(region) != region {
+            call.disarm();
+            call.until_sample.set(0);
             call.node.set(None);
             call.count.set(None);
             call.window.restart();

@@ -69,6 +69,25 @@ impl Clock {
         }
     }
 
+    /// Like [`Clock::now`], but all earlier instructions have finished and no later one has begun.
+    /// Otherwise a short function's work would still be under way when its time is taken.
+    #[inline(always)]
+    pub fn now_in_order(self) -> u64 {
+        let wait = || {
+            // SAFETY: the instruction only waits.
+            unsafe {
+                #[cfg(target_arch = "x86_64")]
+                std::arch::asm!("lfence", options(nostack, preserves_flags));
+                #[cfg(target_arch = "aarch64")]
+                std::arch::asm!("isb", options(nostack, preserves_flags));
+            }
+        };
+        wait();
+        let now = self.now();
+        wait();
+        now
+    }
+
     /// Ticks and monotonic nanoseconds, from what [`read_both`] gave.
     pub fn anchor(self, [counter, monotonic]: [u64; 2]) -> [u64; 2] {
         [

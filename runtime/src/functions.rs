@@ -72,6 +72,10 @@ pub fn try_leave_function(hook: &Hook) -> bool {
 }
 
 fn record(action: Action, hook: Hook) {
+    // Packing loses the site, so a thread gets its recorder first.
+    if tls::recorder().is_none() {
+        dispatch::record(Event::default());
+    }
     match tls::recorder() {
         Some(recorder) => recorder.record_hook(action, hook),
         None => dispatch::record(hook.packed(action)),

@@ -108,10 +108,15 @@ impl Lines {
                 number(DW_AT_decl_line)? as u32,
             ))
         });
-        let (path, line) = declared.or_else(|| {
-            let location = outermost.location?;
-            Some((location.file?.into(), location.line.unwrap_or(0)))
-        })?;
+        let first = (outermost.location)
+            .and_then(|it| Some((PathBuf::from(it.file?), it.line.unwrap_or(0))));
+        // For a function that it has built in, such as `malloc`, GCC names the header.
+        let is_there = |(path, _): &(PathBuf, u32)| {
+            first
+                .as_ref()
+                .is_none_or(|(other, _)| path.file_name() == other.file_name())
+        };
+        let (path, line) = declared.filter(is_there).or(first)?;
         Some(self.place(address, &path, line))
     }
 }

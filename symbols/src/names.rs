@@ -85,6 +85,20 @@ mod tests {
     }
 
     #[test]
+    fn a_damaged_symbol_has_the_name_of_its_source() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..5000 {
+            let mut symbol = *b"_ZN4Grid5relaxIdEEvRKSt6vectorIT_SaIS2_EE.isra.0";
+            for _ in 0..random.usize(1..4) {
+                symbol[random.usize(..symbol.len())] = random.choice(*b"._0N9EIS\xff").unwrap();
+            }
+            let source = source_symbol(&symbol);
+            assert!(symbol.starts_with(source) && !source.is_empty());
+            assert_eq!(function_name(&symbol, ""), function_name(source, ""));
+        }
+    }
+
+    #[test]
     fn outlined_functions_are_known_by_name() {
         for symbol in [
             "main._omp_fn.0",

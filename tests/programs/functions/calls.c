@@ -76,10 +76,22 @@ FUNCTION interrupted(void)
     printf("%ld %ld", pairs, signals);
 }
 
+static sigjmp_buf safety;
+FUNCTION escape(int number) { siglongjmp(safety, number); }
+FUNCTION endless(void) { for (;;) pair(); }
+FUNCTION escapes(void)
+{
+    signal(SIGALRM, escape);
+    for (volatile int i = 0; i < 200; i++) {
+        if (!sigsetjmp(safety, 1)) { ualarm(300, 0); endless(); }
+        roomy();
+    }
+}
+
 static pid_t child;
 FUNCTION split(void) { child = fork(); }
 FUNCTION quit(void) { pthread_exit(NULL); }
-__attribute__((noinline)) void *thread(void *unused) { leaf(); quit(); return unused; }
+__attribute__((noinline)) void *thread(void *unused) { inlined(); quit(); return unused; }
 FUNCTION others(void)
 {
     pthread_t id;
@@ -115,6 +127,7 @@ int main(int count, char **words)
         if (is(words[i], "crossing")) crossing();
         if (is(words[i], "frequent")) frequent();
         if (is(words[i], "interrupted")) interrupted();
+        if (is(words[i], "escapes")) escapes();
         if (is(words[i], "others")) others();
         if (is(words[i], "paused")) paused();
         if (is(words[i], "plugins")) plugins(words + i + 1);

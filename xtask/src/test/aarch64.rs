@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
@@ -87,6 +88,35 @@ fn measure_c_program(project: &Project, shell: &Shell) -> Result<()> {
         profile.contains(r#""path": "greet""#),
         "the profile lacks the region:\n{profile}"
     );
+    measure_functions(shell, prefix)
+}
+
+fn measure_functions(shell: &Shell, prefix: &Path) -> Result<()> {
+    let source = "tests/programs/functions/calls.c";
+    cmd!(
+        shell,
+        "{LINKER} -O2 -finstrument-functions -DSCOREP_USER_ENABLE -I{prefix}/include {source}
+         -L{prefix}/lib -Wl,-rpath,{prefix}/lib -lpartitur -o {prefix}/calls"
+    )
+    .run()?;
+    cmd!(shell, "{EMULATOR} {prefix}/calls plain jumps")
+        .env("PARTITUR_EXPERIMENT_DIRECTORY", prefix.join("functions"))
+        .run()?;
+    let profile = cmd!(
+        shell,
+        "python3 tests/src/judges/read_profile.py {prefix}/functions/profile.cubex"
+    )
+    .read()?;
+    for path in [
+        "main/plain/last_call/twin",
+        "main/jumps/doomed/jump",
+        "main/jumps/roomy",
+    ] {
+        ensure!(
+            profile.contains(&format!(r#""path": "{path}""#)),
+            "the profile lacks {path}:\n{profile}"
+        );
+    }
     Ok(())
 }
 

@@ -114,8 +114,8 @@ impl Recorder {
     #[cold]
     pub(super) fn begin_sample(&self, call: &Call) {
         call.state.set(State::Sampled);
-        let before = self.session.clock.now();
-        let now = self.session.clock.now();
+        let before = self.session.clock.now_in_order();
+        let now = self.session.clock.now_in_order();
         call.window.clock_cost.set(now.saturating_sub(before));
         call.window.began.set(now);
     }
@@ -123,7 +123,7 @@ impl Recorder {
     /// A sample stands for the visits since the previous one.
     #[cold]
     pub(super) fn end_sample(&self, call: &Call) {
-        let (now, window) = (self.session.clock.now(), &call.window);
+        let (now, window) = (self.session.clock.now_in_order(), &call.window);
         let Some(count) = call.count.get() else {
             return;
         };

@@ -28,7 +28,7 @@ impl Recorder {
         self.calls.pending.set(interrupted);
     }
 
-    /// A packed hook may have waited, and so says nothing about which calls are still open.
+    /// A packed entry or exit may have waited, and so says nothing about which calls are still open.
     #[inline(never)]
     pub(in crate::recorder) fn apply_hook(&self, event: Event, now: &dyn Fn() -> u64) {
         let calls = &self.calls;
@@ -53,8 +53,7 @@ impl Recorder {
                 }
             }
             (Action::Return, None) => self.leave_function(&hook, now()),
-            (_, None) => self.unwind(hook.frame, now()),
-            (_, Some(_)) => {}
+            _ => self.unwind(hook.frame, now()),
         }
         calls.suspend();
         if calls.cache.get().is_none() {

@@ -16,7 +16,8 @@ use crate::handles::RegionId;
 use crate::{gate, tree};
 use partitur_spool::layout::Node;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::compiler_fence;
 use table::State;
 
 /// Where hooks that are written in assembly find what they need for an armed call.
@@ -148,8 +149,11 @@ impl Recorder {
             }
             let time = self.advance(self.session.clock.now());
             self.note_timed_visit(call, time.wrapping_sub(node.entered.load(Relaxed)));
+            let is_full = self.pop(node, call.region.get().0, time);
+            // Last, since a call without its visit is harmless, and the opposite is not.
+            compiler_fence(SeqCst);
             self.calls.pop();
-            return Some(self.pass_after(self.pop(node, call.region.get().0, time), pass));
+            return Some(self.pass_after(is_full, pass));
         }
         if call.state.get() == State::Sampled {
             self.end_sample(call);

@@ -6,7 +6,8 @@ use crate::{RegionId, gate, os};
 use partitur_spool::layout::Node;
 use partitur_spool::memory::{self, Pages};
 use std::cell::Cell;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU64, compiler_fence};
 use std::{iter, ptr};
 
 const CACHE_SLOTS: usize = 8192;
@@ -145,7 +146,7 @@ impl Call {
             return exit.frame == self.frame.get();
         }
         exit.function == self.function
-            && exit.site == self.site.get()
+            && (exit.site == self.site.get() || self.site.get() == 0)
             && (exit.frame <= self.frame.get() || exit.is_jumped_to())
     }
 
@@ -228,7 +229,10 @@ impl Calls {
         call.frame.set(frame);
         call.site.set(hook.site);
         call.hook.set(hook.at);
-        call.outer.set(Some(self.current.replace(call)));
+        call.outer.set(Some(self.current.get()));
+        // A signal handler that jumps away must not leave half a call behind.
+        compiler_fence(SeqCst);
+        self.current.set(call);
     }
 
     #[inline(always)]

@@ -171,3 +171,18 @@ fn an_unknown_compiler_gets_no_hooks_and_a_note() {
         "{done}"
     );
 }
+
+#[test]
+fn reading_names_does_not_call_the_programs_allocator() {
+    let scratch = Scratch::new();
+    let app = build(&scratch, "gcc", "allocator.c");
+    let filter = scratch.write(
+        "filter",
+        "SCOREP_FILE_NAMES_BEGIN EXCLUDE *.h SCOREP_FILE_NAMES_END",
+    );
+    scratch
+        .measure(app)
+        .env("SCOREP_FILTERING_FILE", filter)
+        .ok();
+    assert_eq!(scratch.profile().node("main/malloc/refill").visits(), 1);
+}

@@ -96,7 +96,7 @@ fn threads_children_and_signal_handlers_lose_no_visit() {
             "1, /roomy 1, /split 1",
             "{compiler}"
         );
-        assert_eq!([profile.visits("thread"), profile.visits("quit")], [2, 2]);
+        assert_eq!(profile.node("thread/quit").visits(), 2);
 
         let done = scratch.measure(app).arg("interrupted").ok();
         assert_eq!(done.stderr, "");
@@ -114,6 +114,23 @@ fn threads_children_and_signal_handlers_lose_no_visit() {
             [signals; 2],
             "{compiler}"
         );
+    }
+}
+
+#[test]
+fn recording_goes_on_after_handlers_have_jumped_out_of_hooks() {
+    for compiler in BUILDS {
+        let scratch = Scratch::new();
+        let app = build(&scratch, compiler, "calls.c");
+        scratch.measure(app).args(["escapes", "plain"]).ok();
+        shell(&scratch, "partitur check experiment");
+        let profile = scratch.profile();
+        assert_eq!(
+            profile.node("main/escapes/roomy").visits(),
+            200,
+            "{compiler}"
+        );
+        assert_eq!(profile.node("main/plain/nap").visits(), 1, "{compiler}");
     }
 }
 

@@ -2,7 +2,8 @@
 
 use crate::call::Call;
 use crate::mpi::{self, Mpi, event_if};
-use crate::requests::{self, Operation};
+use crate::operation::Operation;
+use crate::requests;
 use crate::volumes::{Context, Volume};
 use partitur_otf2::{CollectiveOp, CollectiveRoot, CommId, Event};
 use partitur_runtime::{Bytes, Notes};

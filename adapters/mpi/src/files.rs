@@ -7,7 +7,8 @@ use crate::communicators::define_next;
 use crate::handles::Handles;
 use crate::library;
 use crate::mpi::{Mpi, event_if};
-use crate::requests::{self, IDS, Operation};
+use crate::operation::Operation;
+use crate::requests::{self, IDS};
 use partitur_otf2::{
     Event, IoAccessMode, IoCreationFlag, IoFileId, IoHandleId, IoOperationFlag, IoOperationMode,
     IoSeekOption, IoStatusFlag,

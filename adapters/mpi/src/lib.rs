@@ -13,6 +13,7 @@
 //! ```
 
 mod abi;
+mod accesses;
 #[allow(unsafe_code)]
 mod argument;
 mod attributes;
@@ -31,6 +32,7 @@ mod handles;
 mod library;
 mod life;
 mod mpi;
+mod operation;
 mod point_to_point;
 #[allow(unsafe_code)]
 mod probes;

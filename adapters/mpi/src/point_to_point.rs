@@ -5,7 +5,8 @@ use crate::argument::Argument;
 use crate::call::Call;
 use crate::handles::Handles;
 use crate::mpi::{self, Mpi, event_if};
-use crate::requests::{self, Kind, Operation};
+use crate::operation::Operation;
+use crate::requests::{self, Kind};
 use partitur_otf2::{CommId, Event};
 use partitur_runtime::{Bytes, Notes};
 

@@ -7,13 +7,14 @@
 //! - `large` if it has a large-count form, and `cptr` if Fortran has a form with a `C_PTR`;
 //! - after `=>`, its handler, unless it is only a region.
 
+use crate::accesses::{self, access, start_access};
 use crate::collectives::{blocking, immediate, persistent};
 use crate::entry::{self, functions, stub};
 use crate::files::{self, ALONE, READ, TOGETHER, WRITE};
 use crate::function::Handler::{self, Always, Recorded, SetsAttribute};
 use crate::function::{Binding, Condition, Function};
 use crate::volumes::*;
-use crate::windows::{self, Epoch, Reach, access, start_access};
+use crate::windows::{self, Epoch, Reach};
 use crate::{attributes, communicators as comms, completion, library, life};
 use crate::{point_to_point as p2p, requests};
 use partitur_config::MpiGroups;
@@ -223,12 +224,12 @@ functions! {
         MPI_Win_allocate_shared 6 large cptr => with!(windows::create, true);
     }
     All(RMA) ATOMIC {
-        MPI_Accumulate 9 large => with!(access, windows::accumulate);
-        MPI_Compare_and_swap 7 => with!(access, windows::compare_and_swap);
-        MPI_Fetch_and_op 7 => with!(access, windows::fetch_and_op);
-        MPI_Get_accumulate 12 large => with!(access, windows::get_accumulate);
-        MPI_Raccumulate 10 large => with!(start_access, windows::accumulate);
-        MPI_Rget_accumulate 13 large => with!(start_access, windows::get_accumulate);
+        MPI_Accumulate 9 large => with!(access, accesses::accumulate);
+        MPI_Compare_and_swap 7 => with!(access, accesses::compare_and_swap);
+        MPI_Fetch_and_op 7 => with!(access, accesses::fetch_and_op);
+        MPI_Get_accumulate 12 large => with!(access, accesses::get_accumulate);
+        MPI_Raccumulate 10 large => with!(start_access, accesses::accumulate);
+        MPI_Rget_accumulate 13 large => with!(start_access, accesses::get_accumulate);
     }
     All(RMA) FUNCTION {
         MPI_Win_complete 1 => with!(windows::close_epoch, Epoch::Access);
@@ -252,10 +253,10 @@ functions! {
         MPI_Win_attach 3; MPI_Win_detach 2; MPI_Win_get_group 2; MPI_Win_shared_query 5 large cptr;
     }
     All(RMA) RMA {
-        MPI_Get 8 large => with!(access, windows::get);
-        MPI_Put 8 large => with!(access, windows::put);
-        MPI_Rget 9 large => with!(start_access, windows::get);
-        MPI_Rput 9 large => with!(start_access, windows::put);
+        MPI_Get 8 large => with!(access, accesses::get);
+        MPI_Put 8 large => with!(access, accesses::put);
+        MPI_Rget 9 large => with!(start_access, accesses::get);
+        MPI_Rput 9 large => with!(start_access, accesses::put);
     }
     All(RMA ERR) FUNCTION {
         MPI_Win_call_errhandler 2; MPI_Win_create_errhandler 2; MPI_Win_get_errhandler 2;

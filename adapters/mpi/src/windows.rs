@@ -1,15 +1,11 @@
-//! One-sided communication.
+//! Windows and their synchronisation. What goes through them is in `accesses`.
 
-use crate::abi::Handle;
-use crate::argument::Argument;
 use crate::call::Call;
 use crate::communicators::define_next;
 use crate::handles::Handles;
 use crate::mpi::Mpi;
-use crate::requests::{self, IDS, Operation};
 use partitur_otf2::{
-    CollectiveOp, CollectiveRoot, Event, GroupId, LockType, RmaAtomicType, RmaSyncLevel,
-    RmaSyncType, RmaWinId,
+    CollectiveOp, CollectiveRoot, Event, GroupId, LockType, RmaSyncLevel, RmaSyncType, RmaWinId,
 };
 use partitur_runtime::{Bytes, Notes, define_any};
 use partitur_spool::Definition;
@@ -22,20 +18,20 @@ const ALL_RANKS: u32 = u32::MAX;
 const LOCK: u64 = 0;
 
 /// Only the windows that are in the trace.
-static WINDOWS: Handles<Option<Window>> = Handles::new();
+pub(crate) static WINDOWS: Handles<Option<Window>> = Handles::new();
 
-struct Window {
-    id: RmaWinId,
+pub(crate) struct Window {
+    pub id: RmaWinId,
     rank: u32,
     owns_memory: bool,
     /// The groups of the latest `MPI_Win_start` and `MPI_Win_post`.
     groups: [GroupId; 2],
     /// The accesses that are not complete at their target, by that and their id.
-    pending: BTreeMap<(u32, u64), Progress>,
+    pub pending: BTreeMap<(u32, u64), Progress>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
+pub(crate) enum Progress {
     /// Once its data is here, the target is done with it too.
     Reading,
     Writing,
@@ -44,7 +40,7 @@ enum Progress {
 
 impl Progress {
     /// Notes how far an access has got, and says whether the trace will say no more of it.
-    fn advance(&mut self, notes: &Notes, win: RmaWinId, matching: u64, reach: Reach) -> bool {
+    pub fn advance(&mut self, notes: &Notes, win: RmaWinId, matching: u64, reach: Reach) -> bool {
         let before = std::mem::replace(self, Self::DoneHere);
         if before != Self::DoneHere {
             notes.event(Event::RmaOpCompleteNonBlocking { win, matching });
@@ -184,207 +180,6 @@ pub(crate) fn set_name(call: &mut Call, mpi: &Mpi) {
             name: name.text(),
         });
     }
-}
-
-/// What an access moves.
-pub(crate) struct Movement {
-    target: Argument,
-    put: u64,
-    got: u64,
-    kind: MovementKind,
-}
-
-enum MovementKind {
-    Put,
-    Get,
-    Atomic(RmaAtomicType),
-}
-
-pub(crate) fn put(call: &Call, mpi: &Mpi) -> Movement {
-    let [_, count, datatype, target] = call.first();
-    Movement {
-        target,
-        put: mpi.bytes(call, count, datatype),
-        got: 0,
-        kind: MovementKind::Put,
-    }
-}
-
-pub(crate) fn get(call: &Call, mpi: &Mpi) -> Movement {
-    let [_, count, datatype, target] = call.first();
-    Movement {
-        target,
-        put: 0,
-        got: mpi.bytes(call, count, datatype),
-        kind: MovementKind::Get,
-    }
-}
-
-pub(crate) fn accumulate(call: &Call, mpi: &Mpi) -> Movement {
-    Movement {
-        kind: MovementKind::Atomic(RmaAtomicType::ACCUMULATE),
-        ..put(call, mpi)
-    }
-}
-
-pub(crate) fn get_accumulate(call: &Call, mpi: &Mpi) -> Movement {
-    let [
-        _,
-        count,
-        datatype,
-        _,
-        result_count,
-        result_type,
-        target,
-        _,
-        _,
-        _,
-        op,
-    ] = call.first();
-    let put = if mpi.abi.handle(op) == mpi.abi.no_op {
-        0
-    } else {
-        mpi.bytes(call, count, datatype)
-    };
-    let got = mpi.bytes(call, result_count, result_type);
-    Movement {
-        target,
-        put,
-        got,
-        kind: MovementKind::Atomic(RmaAtomicType::FETCH_AND_ACCUMULATE),
-    }
-}
-
-pub(crate) fn fetch_and_op(call: &Call, mpi: &Mpi) -> Movement {
-    let [_, _, datatype, target, _, op] = call.first();
-    let got = mpi.size_of(mpi.abi.handle(datatype));
-    let put = if mpi.abi.handle(op) == mpi.abi.no_op {
-        0
-    } else {
-        got
-    };
-    Movement {
-        target,
-        put,
-        got,
-        kind: MovementKind::Atomic(RmaAtomicType::FETCH_AND_ACCUMULATE),
-    }
-}
-
-pub(crate) fn compare_and_swap(call: &Call, mpi: &Mpi) -> Movement {
-    let [_, _, _, datatype, target] = call.first();
-    let got = mpi.size_of(mpi.abi.handle(datatype));
-    Movement {
-        target,
-        put: 2 * got,
-        got,
-        kind: MovementKind::Atomic(RmaAtomicType::COMPARE_AND_SWAP),
-    }
-}
-
-/// An access that is in the trace.
-#[derive(Clone, Copy)]
-pub(crate) struct Access {
-    window: Handle,
-    id: RmaWinId,
-    target: u32,
-    matching: u64,
-}
-
-impl Access {
-    pub fn note_test(&self, notes: &Notes) {
-        notes.event(Event::RmaOpTest {
-            win: self.id,
-            matching: self.matching,
-        });
-    }
-}
-
-fn note_access(call: &Call, mpi: &Mpi, window: Argument, movement: Movement) -> Option<Access> {
-    let (Movement { put, got, kind, .. }, handle) = (&movement, mpi.abi.handle(window));
-    let (remote, notes) = (
-        u32::try_from(movement.target.int()).ok()?,
-        call.notes_at_begin(),
-    );
-    notes.count(Bytes::Put, *put);
-    notes.count(Bytes::Got, *got);
-    let matching = notes.is_tracing().then(|| IDS.next())?;
-    let win = WINDOWS.update(handle, |window| {
-        let progress = if let MovementKind::Get = kind {
-            Progress::Reading
-        } else {
-            Progress::Writing
-        };
-        window.pending.insert((remote, matching), progress);
-        window.id
-    })?;
-    notes.event(match *kind {
-        MovementKind::Put => Event::RmaPut {
-            win,
-            remote,
-            bytes: *put,
-            matching,
-        },
-        MovementKind::Get => Event::RmaGet {
-            win,
-            remote,
-            bytes: *got,
-            matching,
-        },
-        MovementKind::Atomic(op) => Event::RmaAtomic {
-            win,
-            remote,
-            op,
-            sent: *put,
-            received: *got,
-            matching,
-        },
-    });
-    Some(Access {
-        window: handle,
-        id: win,
-        target: remote,
-        matching,
-    })
-}
-
-pub(crate) fn access(call: &mut Call, mpi: &Mpi, movement: fn(&Call, &Mpi) -> Movement) {
-    let [window] = call.last();
-    if call.forward() {
-        note_access(call, mpi, window, movement(call, mpi));
-    }
-}
-
-pub(crate) fn start_access(call: &mut Call, mpi: &Mpi, movement: fn(&Call, &Mpi) -> Movement) {
-    let [window, place] = call.last();
-    if call.forward() {
-        let access = note_access(call, mpi, window, movement(call, mpi));
-        requests::started(
-            call,
-            mpi,
-            place,
-            access.map_or(Operation::Nothing, Operation::Access),
-        );
-    }
-}
-
-/// The request of an access is complete; a flush may have said so before.
-#[inline(never)]
-pub(crate) fn complete(
-    notes: &Notes,
-    Access {
-        window,
-        id,
-        target,
-        matching,
-    }: Access,
-) {
-    let is_over =
-        |_: &_, progress: &mut Progress| progress.advance(notes, id, matching, Reach::Origin);
-    let key = (target, matching);
-    WINDOWS.update(window, |window| {
-        window.pending.extract_if(key..=key, is_over).for_each(drop)
-    });
 }
 
 pub(crate) fn fence(call: &mut Call, mpi: &Mpi) {

@@ -26,7 +26,10 @@ unsafe impl Zeroable for Deferred {}
 impl Deferred {
     /// Made in place: it would not fit on the smallest stack that a thread can have.
     pub fn new() -> Option<&'static Self> {
-        memory::zeroed(1)?.first()
+        let queue: &Self = memory::zeroed(1)?.first()?;
+        // Its page fault must come now, and not where a counter would charge it to a region.
+        queue.len.store(0, Relaxed);
+        Some(queue)
     }
 
     /// Queues an event, unless there is no room. A region is kept or dropped with its end.

@@ -35,6 +35,7 @@ extern "C" fn at_load() {
     if !unsafe { libc::getcwd(path.as_mut_ptr().cast(), size_of_val(&path)) }.is_null() {
         let _ = FIRST_DIRECTORY.set(path);
     }
+    crate::os::note_stderr();
     nix::errno::Errno::set_raw(errno);
 }
 

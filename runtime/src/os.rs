@@ -6,6 +6,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
@@ -80,10 +81,30 @@ impl Drop for Shield {
     }
 }
 
-/// Writes to standard error without the lock and the buffer of Rust's `stderr`.
+/// The device and the inode of the standard error that the program started with.
+static FIRST_STDERR: OnceLock<Option<(u64, u64)>> = OnceLock::new();
+
+fn stderr_identity() -> Option<(u64, u64)> {
+    let found = nix::sys::stat::fstat(std::io::stderr()).ok()?;
+    Some((found.st_dev, found.st_ino))
+}
+
+pub(crate) fn note_stderr() {
+    let _ = FIRST_STDERR.set(stderr_identity());
+}
+
+/// Writes to standard error without the lock and the buffer of Rust's `stderr`, unless the program
+/// has given that descriptor to another file, which may hold its data.
 pub(crate) fn write_stderr(bytes: &[u8]) {
-    // SAFETY: the pointer and the length are those of a slice.
-    shielded(|| unsafe { libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len()) });
+    shielded(|| {
+        if FIRST_STDERR
+            .get()
+            .is_none_or(|&first| first == stderr_identity())
+        {
+            // SAFETY: the pointer and the length are those of a slice.
+            unsafe { libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len()) };
+        }
+    });
 }
 
 /// The kernel's name for the calling thread, padded with zeros.

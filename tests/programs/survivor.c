@@ -332,6 +332,8 @@ static void disturb(void)
         }
         CHECK(!stat("own", &found) && !unlink("own"));
         printf("%ld\n", (long)found.st_size);
+    } else if (IS("close stderr")) {
+        CHECK(!close(2) && open("own", O_WRONLY | O_CREAT, 0600) == 2);
     } else if (IS("ulimit -n")) {
         limit(RLIMIT_NOFILE, 20);
         while (open("/dev/null", O_RDONLY) >= 0)

@@ -137,3 +137,16 @@ fn the_library_may_be_closed() {
         case.results().have(&[("loaded", 1)]).are_clean();
     }
 }
+
+#[test]
+fn no_message_goes_to_a_file_that_has_taken_the_place_of_stderr() {
+    for case in Case::both() {
+        let run = case
+            .scratch
+            .command(survivor())
+            .env("PARTITUR_SPOOL", case.spool);
+        run.arg("close stderr").ok();
+        assert_eq!(case.scratch.unnamed_experiments().len(), 1);
+        assert_eq!(std::fs::read(case.scratch.join("own")).unwrap(), b"");
+    }
+}

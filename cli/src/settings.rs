@@ -22,7 +22,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     out.flush()?;
     // After the list, which would scroll them out of sight.
     warn(&warnings)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(if warnings.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 /// The environment's settings, after any warnings about them.

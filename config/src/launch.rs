@@ -5,6 +5,24 @@ use std::env;
 /// The variable through which `partitur run` names its experiment to the programs below it.
 pub const INHERITED_EXPERIMENT: &str = "PARTITUR_INTERNAL_EXPERIMENT";
 
+/// Whether a perf, PAPI or rusage setting has a value. This is quick, and warns about nothing.
+pub fn asks_for_counters() -> bool {
+    macro_rules! variables {
+        ($($family:literal),*) => { [$(concat!("PARTITUR_METRIC_", $family), concat!("SCOREP_METRIC_", $family)),*] };
+    }
+    let names = variables!(
+        "PERF",
+        "PAPI",
+        "RUSAGE",
+        "PERF_PER_PROCESS",
+        "PAPI_PER_PROCESS",
+        "RUSAGE_PER_PROCESS"
+    );
+    names
+        .iter()
+        .any(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
+}
+
 /// The rank that an MPI launcher has given this process, if one has started it.
 pub fn launcher_rank() -> Option<u32> {
     // Slurm comes last: its variables are also set for another launcher's daemons, and without a

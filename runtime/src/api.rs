@@ -242,6 +242,15 @@ pub fn bad_call(what: fmt::Arguments) {
     );
 }
 
+/// Starts to measure the calling thread now if the settings ask for counters, which unlike time
+/// cannot be made up for at the first region.
+#[cold]
+pub fn start_if_counting() {
+    if partitur_config::asks_for_counters() {
+        dispatch::record(Event::default());
+    }
+}
+
 /// The absolute path of the experiment, unless nothing is measured. Starts the measurement.
 pub fn experiment_directory() -> Option<&'static CStr> {
     dispatch::directory()

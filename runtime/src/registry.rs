@@ -3,7 +3,7 @@
 use crate::handles::ID_MASK;
 use foldhash::fast::FixedState;
 use partitur_spool::memory::{self, Link};
-use partitur_spool::{Definition, Entry, Journal, Kind, Spool, StoredEntry};
+use partitur_spool::{Definition, Entry, Journal, Kind, Region, Spool, StoredEntry};
 use std::hash::{BuildHasher, Hasher};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -184,19 +184,29 @@ impl Registry {
         self.table.get().map(Table::entries).into_iter().flatten()
     }
 
+    fn definitions(&self) -> impl Iterator<Item = Definition<'static>> + use<> {
+        self.entries()
+            .filter_map(|stored| Definition::from_entry(&stored.entry()))
+    }
+
     /// For messages: it takes time in proportion to the number of definitions.
+    pub fn region(&self, handle: u32) -> Option<Region<'static>> {
+        let mut regions = self
+            .definitions()
+            .filter_map(|definition| match definition {
+                Definition::Region(region) => Some(region),
+                _ => None,
+            });
+        regions.nth((handle & ID_MASK) as usize)
+    }
+
+    /// As slow as [`Registry::region`].
     pub fn region_name(&self, handle: u32) -> Option<&'static [u8]> {
-        let id = handle & ID_MASK;
-        let all = || (self.entries()).filter_map(|stored| Definition::from_entry(&stored.entry()));
-        let mut names = all().filter_map(|definition| match definition {
-            Definition::Region(region) => Some(region.name),
+        let symbol = self.definitions().find_map(|definition| match definition {
+            Definition::Symbol { region, name } if region == handle & ID_MASK => Some(name),
             _ => None,
         });
-        let symbol = all().find_map(|definition| match definition {
-            Definition::Symbol { region, name } if region == id => Some(name),
-            _ => None,
-        });
-        symbol.or(names.nth(id as usize))
+        symbol.or_else(|| Some(self.region(handle)?.name))
     }
 }
 

@@ -16,6 +16,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::{fmt, io};
 
+/// Without a trace, further texts count as `(others)`.
+const MAX_PROFILE_TEXTS: u32 = 50_000;
+
 /// The user's wishes, which a forked child shares.
 pub(crate) struct Config {
     pub settings: Settings,
@@ -112,6 +115,13 @@ impl Session {
                 "a group was set for a handle that no region was defined for"
             ));
             return RegionId::IGNORED.0;
+        }
+        // A profile keeps only so many values of a parameter, so only a trace needs every text.
+        if definition.kind() == Kind::String
+            && !self.is_tracing()
+            && self.registry.knows(Kind::String, MAX_PROFILE_TEXTS)
+        {
+            return artificial::OTHERS_STRING;
         }
         self.add_as(&definition, |id| match definition {
             Definition::Region(region) => self.config.region_handle(&region, id),

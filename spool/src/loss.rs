@@ -39,6 +39,7 @@ losses! {
     SpoolCopy, "spool_copies", "Copies of the spool that could not be saved";
     Counters, "lost_counters", "Counters that a thread lacked, or lost on the way";
     Jump, "interrupted_events", "Events that a signal handler interrupted and jumped out of";
+    MissingEnd, "missing_ends", "Visits of a region that was open inside itself when its thread ended";
 }
 
 impl Loss {

@@ -112,6 +112,10 @@ int main(int argc, char **argv)
     page = sysconf(_SC_PAGESIZE);
     touch(1);
     usleep(1);
+    if (!strcmp(which, "unmarked")) {
+        touch(5000);
+        return 0;
+    }
     BEGIN("main")
     if (!strcmp(which, "faults"))
         faults();

@@ -6,7 +6,7 @@
  *   meet              wait for one other thread that does the same
  *   off  on           switch recording
  *   point=p  keep=p  rewind=p
- *   int=9  text=t     parameters; `serial` is one that counts up on its thread
+ *   int=9  text=t     parameters; `serial` counts up on its thread, `spelled` as text
  *   metric=9
  *   sleep=9           milliseconds
  *   cd=d  exit=9  finalize
@@ -68,6 +68,10 @@ static void command(struct word *word)
         SCOREP_USER_REWIND_CHECK(region(word, value), IS("rewind="));
     } else if (IS("serial")) {
         SCOREP_USER_PARAMETER_UINT64("serial", serial++);
+    } else if (IS("spelled")) {
+        char digits[24];
+        snprintf(digits, sizeof digits, "%llu", (unsigned long long)serial++);
+        SCOREP_USER_PARAMETER_STRING("spelled", digits);
     } else if (IS("int=")) {
         SCOREP_USER_PARAMETER_INT64("int", atol(value));
     } else if (IS("text=")) {

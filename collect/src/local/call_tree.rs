@@ -9,7 +9,7 @@ use crate::clock::Correction;
 use crate::merge::{Mapping, Quantity, Unified};
 use foldhash::HashMap;
 use partitur_spool::image::{Location, Node};
-use partitur_spool::layout::RecordKind;
+use partitur_spool::layout::{RecordKind, artificial};
 use partitur_spool::{Definition, Kind, NONE, ValueType};
 
 /// What one thread measured in one call path. Times are in the process's ticks.
@@ -112,10 +112,7 @@ impl Paths {
                 self.find(owner, mapping.get(Kind::Region, node.id)?, NONE, None)
             }
             RecordKind::Variant | RecordKind::Folded if owner > 0 => {
-                let (parameter, is_folded) = (
-                    mapping.get(Kind::Parameter, node.id)?,
-                    node.kind == RecordKind::Folded,
-                );
+                let parameter = mapping.get(Kind::Parameter, node.id)?;
                 let is_text = matches!(
                     unified.get(Kind::Parameter, parameter)?,
                     Definition::Parameter {
@@ -123,7 +120,11 @@ impl Paths {
                         ..
                     }
                 );
-                let (string, value) = if is_text && !is_folded {
+                let is_folded = node.kind == RecordKind::Folded
+                    || (is_text && node.value == artificial::OTHERS_STRING.into());
+                let (string, value) = if is_folded {
+                    (NONE, 0)
+                } else if is_text {
                     (mapping.get(Kind::String, node.value as u32)?, 0)
                 } else {
                     (NONE, node.value)

@@ -16,3 +16,13 @@ use partitur_adapter_user as _;
 
 #[global_allocator]
 static ALLOCATOR: partitur_runtime::Allocator = partitur_runtime::Allocator;
+
+#[used]
+#[allow(unsafe_code)]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn at_load() {
+        partitur_runtime::start_if_counting();
+    }
+    at_load
+};

@@ -247,15 +247,16 @@ impl Recorder {
         if !self.is_region(region) || self.leave_across_functions(region, time) {
             return;
         }
-        if let Some(late) = self
-            .closed_early
-            .iter()
-            .find(|closed| closed.get() == region)
-        {
-            return late.set(0);
-        }
         let depth =
             tree::path(self.innermost()).position(|node| tree::region_of(node) == Some(region));
+        if let (None, Some(late)) = (
+            depth,
+            self.closed_early
+                .iter()
+                .find(|closed| closed.get() == region),
+        ) {
+            return late.set(0);
+        }
         if self.session.spool.lose(Loss::Nesting, 1) {
             let name = |region| {
                 Quoted(

@@ -6,10 +6,12 @@ use crate::buffers::{Buffers, Channel};
 use crate::counters::{self, Meter};
 use crate::deferred::Deferred;
 use crate::event::{Action, Event};
+use crate::message::Quoted;
 use crate::session::Session;
 use crate::tree::{self, Tree};
 use crate::writer::Writer;
 use crate::{gate, records};
+use partitur_otf2::Paradigm;
 use partitur_otf2::block::Position;
 use partitur_spool::layout::{Location, Node, RecordKind, trace_state};
 use partitur_spool::{Arena, Loss, memory};
@@ -108,6 +110,36 @@ impl Recorder {
             .for_each(|region| self.record(Event::new(Action::Resume, region, 0)));
     }
 
+    /// A thread may well end inside regions, through `exit`. A marked region that is open inside
+    /// itself by then points to an early return that skipped its end.
+    fn report_missing_ends(&self) {
+        let open = || tree::path(self.innermost()).filter_map(tree::region_of);
+        // A missing end in a loop repeats within a few levels, and this bounds the search.
+        let is_repeated = |&(depth, region): &(usize, u32)| {
+            open().skip(depth + 1).take(8).any(|outer| outer == region)
+        };
+        let repeated = open().enumerate().take(8).filter(is_repeated);
+        let mut marked = repeated.filter_map(|(_, id)| {
+            Some((
+                id,
+                self.session
+                    .registry
+                    .region(id)
+                    .filter(|region| region.paradigm == Paradigm::USER.0)?,
+            ))
+        });
+        if let Some((id, region)) = marked.next() {
+            let (name, count) = (
+                Quoted(region.name),
+                open().filter(|&outer| outer == id).count(),
+            );
+            let text = format_args!(
+                "region {name} was open {count} times when its thread ended; unless it is recursive, it lacks an end and its times are too long"
+            );
+            self.session.lose(Loss::MissingEnd, count as u64, text);
+        }
+    }
+
     /// Leaves the open regions and writes the remaining events. Says whether it could: not if the
     /// thread ends in a signal handler that interrupted an event, or if the disk does not answer.
     pub fn end(&self) -> bool {
@@ -119,6 +151,7 @@ impl Recorder {
         let time = self.session.clock.now();
         self.untracked.set(0);
         self.stop_working(time);
+        self.report_missing_ends();
         while self.tree.current.get().parent.get().is_some() {
             self.leave_innermost(time);
         }

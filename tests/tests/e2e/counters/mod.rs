@@ -91,6 +91,16 @@ fn readings(trace: &Trace, region: &str) -> Vec<Vec<f64>> {
 }
 
 #[test]
+fn the_main_thread_counts_outside_regions_too() {
+    let scratch = built();
+    case(&scratch, "unmarked")
+        .env("SCOREP_METRIC_PERF", "page-faults")
+        .ok();
+    let faults = count(&scratch.profile(), "", "page-faults");
+    assert!((5000.0..5500.0).contains(&faults), "{faults}");
+}
+
+#[test]
 fn fresh_pages_are_counted_exactly_for_any_user() {
     for is_unprivileged in [false, true] {
         let scratch = built();

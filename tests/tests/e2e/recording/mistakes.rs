@@ -41,6 +41,46 @@ fn crossed_ends_close_both_regions() {
 }
 
 #[test]
+fn an_end_that_never_came_does_not_swallow_a_later_one() {
+    let scenario = Scenario::new("mapped");
+    with_one_warning(scenario.script("+a +b -a +b +c -b +d -d exit=3"));
+    let (profile, trace) = scenario.results();
+    assert_eq!(story(&trace, 0), "+a +b -b -a +b +c -c -b +d -d");
+    assert_eq!(lost(&profile, &trace, "nesting"), 2);
+}
+
+#[test]
+fn endless_texts_take_bounded_memory_and_every_visit_counts() {
+    let scenario = Scenario::new("mapped");
+    let peak = |visits: u32| {
+        let run = scenario.script(&format!("{visits}[ +a spelled -a ] finalize peak"));
+        run.env("SCOREP_ENABLE_TRACING", "false")
+            .ok()
+            .stdout
+            .trim()
+            .parse::<u64>()
+            .unwrap()
+    };
+    let (fewer, more) = (peak(60_000), peak(240_000));
+    assert!(more < fewer * 5 / 4, "{fewer} and {more} KiB");
+    let profile = scenario.scratch.profile();
+    assert_eq!(profile.visits("a"), 240_000);
+    assert_eq!(
+        profile.attributes["partitur::count::folded_visits"],
+        "239000"
+    );
+}
+
+#[test]
+fn a_region_that_lacks_its_end_is_named() {
+    let scenario = Scenario::new("mapped");
+    let warning = with_one_warning(scenario.script("3[ +early ] +other -other exit=3"));
+    assert!(warning.contains("\"early\" was open 3 times"), "{warning}");
+    let (profile, trace) = scenario.results();
+    assert_eq!(lost(&profile, &trace, "missing_ends"), 3);
+}
+
+#[test]
 fn a_mistyped_setting_gives_its_spelling_and_the_default() {
     for (name, value, hint) in [
         ("SCOREP_ENABLE_PROFILNG", "false", "SCOREP_ENABLE_PROFILING"),

@@ -73,14 +73,26 @@ extern "C-unwind" fn run(start: Box<Start>) -> usize {
     function(argument)
 }
 
+/// Making a location could overflow it, and the thread may never have needed one.
+fn has_tiny_stack(attributes: usize) -> bool {
+    const LEAST: usize = 64 << 10;
+    let attributes = ptr::with_exposed_provenance::<libc::pthread_attr_t>(attributes);
+    let mut size = LEAST;
+    if !attributes.is_null() {
+        // SAFETY: the program has passed them as initialised attributes.
+        unsafe { libc::pthread_attr_getstacksize(attributes, &mut size) };
+    }
+    size < LEAST
+}
+
 pub(crate) fn create(mut call: Call, is_recorded: bool) -> c_int {
-    let [thread, _, function, argument] = call.arguments;
+    let [thread, attributes, function, argument] = call.arguments;
     if !is_recorded || function == 0 {
         return call.make();
     }
     let mut numbered = None;
     let _visit = call.enter(|step| numbered = Some(step.next_thread()));
-    let Some(sequence) = numbered else {
+    let Some(sequence) = numbered.filter(|_| !has_tiny_stack(attributes)) else {
         return call.make();
     };
     let start = Box::into_raw(Box::new(Start {

@@ -7,7 +7,7 @@ use crate::merge::Unified;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use partitur_otf2::{
-    ArchiveWriter, CommId, GroupId, GroupType, Paradigm, ParadigmClass, ParadigmProperty, def,
+    ArchiveWriter, CommId, GroupType, Paradigm, ParadigmClass, ParadigmProperty, def,
 };
 use partitur_spool::{Definition, Kind, NONE, ranks};
 use std::io;
@@ -49,18 +49,6 @@ pub(super) fn define_in_trace(
     free: &mut FreeIds,
 ) -> io::Result<()> {
     let (first, unnamed) = (free.communicators.start, archive.string("")?);
-    let mut define_group = |archive: &mut ArchiveWriter, name, kind, paradigm, members| {
-        let id = GroupId(free.groups.next().unwrap_or_default());
-        let group = def::Group {
-            id,
-            name,
-            members,
-            kind,
-            paradigm,
-            ..Default::default()
-        };
-        archive.define(group).map(|()| id)
-    };
 
     let (mut locations, mut teams) = (HashMap::<u8, IndexSet<u64>>::default(), Vec::new());
     for (_, team) in definitions.all(Kind::Team) {
@@ -96,7 +84,7 @@ pub(super) fn define_in_trace(
         let Some(all) = locations.remove(&paradigm.0) else {
             continue;
         };
-        let (name, group) = (archive.string(name)?, archive.string(group)?);
+        let name = archive.string(name)?;
         archive.define(def::Paradigm {
             paradigm,
             name,
@@ -109,10 +97,10 @@ pub(super) fn define_in_trace(
             value,
         })?;
         let all = all.into_iter().collect();
-        define_group(archive, group, GroupType::COMM_LOCATIONS, paradigm, all)?;
+        free.define_group(archive, group, GroupType::COMM_LOCATIONS, paradigm, all)?;
     }
     for (paradigm, parent, members) in teams {
-        let group = define_group(archive, unnamed, GroupType::COMM_GROUP, paradigm, members)?;
+        let group = free.define_group(archive, "", GroupType::COMM_GROUP, paradigm, members)?;
         archive.define(def::Comm {
             id: CommId(free.communicators.next().unwrap_or_default()),
             name: unnamed,

@@ -7,8 +7,8 @@ use crate::{location_id, text};
 use foldhash::HashMap;
 use partitur_cube::{Coordinate, Dimension, Topology};
 use partitur_otf2::{
-    ArchiveWriter, CartDimensionId, CartPeriodicity, CartTopologyId, CommId, GroupId, GroupType,
-    Paradigm, def,
+    ArchiveWriter, CartDimensionId, CartPeriodicity, CartTopologyId, CommId, GroupType, Paradigm,
+    def,
 };
 use partitur_spool::{Definition, Kind};
 use std::collections::BTreeMap;
@@ -115,22 +115,6 @@ pub(super) fn define_in_trace(
 ) -> io::Result<()> {
     let grids = all(experiment);
     let mut dimension_ids = (0..).map(CartDimensionId);
-    let mut define_group = |archive: &mut ArchiveWriter, name: &str, kind, paradigm, members| {
-        let (id, name) = (
-            GroupId(free.groups.next().unwrap_or_default()),
-            archive.string(name)?,
-        );
-        archive
-            .define(def::Group {
-                id,
-                name,
-                members,
-                kind,
-                paradigm,
-                ..Default::default()
-            })
-            .map(|()| id)
-    };
     for (id, grid) in (0..).zip(&grids) {
         let is_ours = id as usize == grids.len() - 1;
         let paradigm = if is_ours {
@@ -139,7 +123,7 @@ pub(super) fn define_in_trace(
             Paradigm::USER
         };
         if is_ours || id == 0 {
-            define_group(
+            free.define_group(
                 archive,
                 "",
                 GroupType::COMM_LOCATIONS,
@@ -156,7 +140,7 @@ pub(super) fn define_in_trace(
             .iter()
             .map(|coordinate| coordinate.location as u64)
             .collect();
-        let group = define_group(
+        let group = free.define_group(
             archive,
             &grid.name,
             GroupType::COMM_GROUP,

@@ -5,9 +5,9 @@ use crate::local::{FOLDED_VISITS, MAPPED_KINDS};
 use crate::merge::Unified;
 use crate::{CREATOR, METRIC_LOCATION, TRACE, text, unless_absent};
 use partitur_otf2::{
-    ArchiveWriter, AttributeId, CHUNK_SIZES, Layout, LocationGroupId, LocationGroupType,
-    LocationType, Paradigm, ParameterId, ParameterType, RegionFlag, RegionId, RegionRole, StringId,
-    SystemTreeDomain, SystemTreeNodeId, Type, def,
+    ArchiveWriter, AttributeId, CHUNK_SIZES, GroupId, GroupType, Layout, LocationGroupId,
+    LocationGroupType, LocationType, Paradigm, ParameterId, ParameterType, RegionFlag, RegionId,
+    RegionRole, StringId, SystemTreeDomain, SystemTreeNodeId, Type, def,
 };
 use partitur_spool::layout::{CHUNK_SIZE, artificial};
 use partitur_spool::{Definition, Kind, ValueType};
@@ -18,6 +18,31 @@ use std::{fs, io};
 pub(super) struct FreeIds {
     pub groups: RangeFrom<u32>,
     pub communicators: RangeFrom<u32>,
+}
+
+impl FreeIds {
+    pub fn define_group(
+        &mut self,
+        archive: &mut ArchiveWriter,
+        name: &str,
+        kind: GroupType,
+        paradigm: Paradigm,
+        members: Vec<u64>,
+    ) -> io::Result<GroupId> {
+        let (id, name) = (
+            GroupId(self.groups.next().unwrap_or_default()),
+            archive.string(name)?,
+        );
+        archive.define(def::Group {
+            id,
+            name,
+            members,
+            kind,
+            paradigm,
+            ..Default::default()
+        })?;
+        Ok(id)
+    }
 }
 
 /// An empty archive that members can put their files into.

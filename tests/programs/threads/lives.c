@@ -67,6 +67,10 @@ int main(void)
     pthread_attr_setstacksize(&attributes, 1UL << 60);
     assert(pthread_create(&thread, &attributes, returns, NULL) != 0);
 
+    pthread_attr_setstacksize(&attributes, sysconf(_SC_THREAD_STACK_MIN));
+    assert(pthread_create(&thread, &attributes, returns, NULL) == 0);
+    pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &(struct timespec){1L << 40});
+
     for (long i = 0; i < 20; i++) {
         pthread_create(&thread, NULL, returns, (void *)i);
         assert(pthread_join(thread, &result) == 0 && result == (void *)i);

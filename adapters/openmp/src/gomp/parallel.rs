@@ -8,8 +8,9 @@ use std::cell::Cell;
 use std::mem::transmute;
 use std::ptr;
 
-/// Takes the place of the body's data.
-#[repr(C)]
+/// Takes the place of the body's data. Workers read it, so it shares no cache line with the forking
+/// thread's stack frames.
+#[repr(C, align(64))]
 struct Body {
     /// libgomp looks for a region's task reductions in the first word of the data.
     reductions: usize,

@@ -12,7 +12,7 @@ fn threads_are_followed_however_they_end() {
     let program = build(&scratch, LINKED, "lives.c");
     let profile = checked(&scratch, measure(&scratch, &program));
     let visits = [
-        ("pthread_create", 24),
+        ("pthread_create", 25),
         ("pthread_join", 22),
         ("pthread_detach", 1),
         ("pthread_mutex_unlock", 3),

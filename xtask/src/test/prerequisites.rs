@@ -27,6 +27,8 @@ const PACKAGES: &[&str] = &[
     "python3-venv",
     "git",
     "shellcheck",
+    // `unshare` and `prlimit`.
+    "util-linux",
     // Both families of MPI, a program of someone else's, and a network to run jobs on.
     "openmpi-bin",
     "libopenmpi-dev",

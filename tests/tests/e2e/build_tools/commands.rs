@@ -156,8 +156,9 @@ fn settings_shows_values_and_checks_the_filter() {
     scratch.write("filter", "\nEXCLUDE *\n");
     let shown = shell(
         &scratch,
-        "PARTITUR_ENABLE_TRACING=yes SCOREP_VERBOS=1 SCOREP_FILTERING_FILE=filter partitur settings",
+        "PARTITUR_ENABLE_TRACING=yes SCOREP_VERBOS=1 SCOREP_FILTERING_FILE=filter partitur settings || echo status $?",
     );
+    assert!(shown.stdout.ends_with("status 1\n"), "{shown}");
     assert!(
         shown
             .stdout

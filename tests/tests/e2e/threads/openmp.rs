@@ -56,7 +56,8 @@ fn assert_waiting_is_apart(profile: &Profile) {
     assert_eq!(short(&barrier.path), "parallel/implicit barrier");
     let (whole, waiting) = (&region.stored["time"], &barrier.stored["time"]);
     assert!(whole[0] - waiting[0] >= 0.29, "{whole:?} {waiting:?}");
-    assert!(whole[1] <= whole[0], "{whole:?}");
+    // A new worker can enter the region before the thread that forked it.
+    assert!(whole[1] < whole[0] + 0.25, "{whole:?}");
     assert!(waiting[1] > whole[1] / 2.0, "{whole:?} {waiting:?}");
 }
 

@@ -1,6 +1,6 @@
 //! Times over the ranks of a job.
 
-use partitur_cube::{Definitions, LocationGroupKind};
+use partitur_cube::{Definitions, LocationGroup, LocationGroupKind};
 
 /// One time of each rank, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,8 +26,11 @@ pub(super) struct Ranks {
 impl Ranks {
     pub fn of(definitions: &Definitions) -> Self {
         let mut numbers = Vec::new();
+        // A process that a rank forks is no rank, and would count as one that never calls MPI.
+        let is_mpi = |group: &LocationGroup| group.name.starts_with("MPI Rank");
+        let has_mpi = definitions.location_groups.iter().any(is_mpi);
         let groups = definitions.location_groups.iter().map(|group| {
-            (group.kind == LocationGroupKind::Process).then(|| {
+            (group.kind == LocationGroupKind::Process && is_mpi(group) == has_mpi).then(|| {
                 numbers.push(group.rank);
                 numbers.len() - 1
             })
@@ -70,5 +73,29 @@ impl Ranks {
         }
         spread.mean /= of_rank.len() as f64;
         Some(spread)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use partitur_cube::Location;
+
+    #[test]
+    fn a_forked_process_is_no_rank() {
+        let mut definitions = Definitions::default();
+        for (group, name) in ["MPI Rank 0", "MPI Rank 1", "Process 7 (app)"]
+            .iter()
+            .enumerate()
+        {
+            definitions
+                .location_groups
+                .push(LocationGroup::process(0, group as u64, name));
+            definitions
+                .locations
+                .push(Location::thread(group, 0, "Master thread"));
+        }
+        let spread = Ranks::of(&definitions).spread(&[2.0, 4.0, 0.0], &[true, true, false]);
+        assert_eq!(spread.map(|it| (it.min, it.mean)), Some((2.0, 3.0)));
     }
 }

@@ -29,7 +29,7 @@ pub struct Spool {
 struct Segments {
     /// Opened for each new segment: a descriptor held open could be closed and reused by the
     /// program.
-    file: Link<CString>,
+    file: Link<&'static CStr>,
     /// Tells that file from one that has taken its name or its descriptor.
     inode: u64,
     page_size: usize,
@@ -73,10 +73,16 @@ impl Segments {
 /// Larger segments are only made for threads that will fill them.
 const SPARSE_BELOW: usize = 256 << 10;
 
-fn leak_path(path: &Path) -> io::Result<&'static CString> {
-    Ok(Box::leak(Box::new(CString::new(
-        path.as_os_str().as_bytes(),
-    )?)))
+/// Not on the heap: only mapped memory points to it, so a leak checker would fail the program.
+fn leak_path(path: &Path) -> io::Result<&'static &'static CStr> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    let bytes = path.as_bytes_with_nul();
+    let copy = || {
+        let room = Pages::private(bytes.len())?.take_bytes(bytes.len())?;
+        room.copy_from_slice(bytes);
+        memory::leak(CStr::from_bytes_with_nul(room).ok()?)
+    };
+    Ok(copy().ok_or(io::ErrorKind::OutOfMemory)?)
 }
 
 fn map_file(path: &CStr, inode: u64, offset: u64, size: usize) -> Option<Pages> {
@@ -108,7 +114,7 @@ impl Spool {
         Self::new(file, inode)
     }
 
-    fn new(file: Link<CString>, inode: u64) -> io::Result<&'static Self> {
+    fn new(file: Link<&'static CStr>, inode: u64) -> io::Result<&'static Self> {
         let page_size = sysconf(SysconfVar::PAGE_SIZE)?.ok_or(io::ErrorKind::Unsupported)? as usize;
         let segments = Segments {
             file,

@@ -17,6 +17,14 @@ use partitur_adapter_user as _;
 #[global_allocator]
 static ALLOCATOR: partitur_runtime::Allocator = partitur_runtime::Allocator;
 
+/// AddressSanitizer ends a program in which another library is loaded before its own, as this one
+/// is by `partitur run`. Every stand-in calls the next function of its name, so that does no harm.
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
+    c"verify_asan_link_order=0".as_ptr()
+}
+
 #[used]
 #[allow(unsafe_code)]
 #[unsafe(link_section = ".init_array")]

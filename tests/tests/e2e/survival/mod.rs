@@ -7,6 +7,7 @@ mod mpi;
 mod processes;
 mod surroundings;
 mod threads;
+mod wrapping;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;

@@ -1,12 +1,11 @@
 //! `partitur run`: measures a program without rebuilding it.
 
+#[allow(unsafe_code)]
+mod signals;
+
 use crate::build_tools::Installation;
 use crate::terminal::safe;
 use anyhow::{Context, Result, ensure};
-use nix::sys::resource::{Resource, setrlimit};
-use nix::sys::signal::{SigSet, Signal, kill, raise};
-use nix::sys::signalfd::SignalFd;
-use nix::unistd::Pid;
 use partitur_collect::{Claim, Recording, SETTINGS_FILE};
 use partitur_config::{INHERITED_EXPERIMENT, Settings, launcher_rank};
 use partitur_spool::{ProcessName, SPOOL_FOLDER, Spool};
@@ -15,7 +14,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 const DIRECTORY_VARIABLES: [&str; 2] = [
@@ -91,6 +90,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .args(&args.command[1..])
         .env("LD_PRELOAD", preload()?)
         .envs(args.variables());
+    signals::pass_on_actions(&mut command);
     // The program warns about its own settings.
     let is_overridden = |name: &OsString| args.variables().any(|(own, _)| own == *name);
     let (settings, _) = Settings::from_vars(
@@ -108,13 +108,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     DIRECTORY_VARIABLES
         .iter()
         .for_each(|name| _ = command.env_remove(name));
+    signals::end_together(&mut command);
     let (pid, status) = match command
         .env(INHERITED_EXPERIMENT, &experiment.directory)
         .spawn()
     {
         Ok(child) => {
             let pid = child.id();
-            (pid, supervise(child)?)
+            (pid, signals::supervise(child)?)
         }
         Err(error) => {
             experiment.discard();
@@ -131,7 +132,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             experiment.directory.display()
         ));
     }
-    Ok(end_like(status))
+    Ok(signals::end_like(status))
 }
 
 /// An experiment that this process holds open for the programs below it.
@@ -203,50 +204,4 @@ impl Hosted {
         }
         Ok(())
     }
-}
-
-/// Waits for the program, and passes on the signals that are meant for it.
-fn supervise(mut child: Child) -> io::Result<ExitStatus> {
-    use Signal::*;
-    let awaited: SigSet = [
-        SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
-    ]
-    .into_iter()
-    .collect();
-    awaited.thread_block()?;
-    let signals = SignalFd::new(&awaited)?;
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        // What the terminal sends, and so no process, has reached the program already.
-        let received = signals
-            .read_signal()
-            .ok()
-            .flatten()
-            .filter(|signal| signal.ssi_pid != 0 && signal.ssi_pid != child.id());
-        if let Some(signal) = received
-            .and_then(|signal| Signal::try_from(signal.ssi_signo as i32).ok())
-            .filter(|&signal| signal != SIGCHLD)
-        {
-            kill(Pid::from_raw(child.id() as i32), signal)?;
-        }
-    }
-}
-
-/// Ends this process as the program ended.
-fn end_like(status: ExitStatus) -> ExitCode {
-    let Some(number) = status.signal() else {
-        return ExitCode::from(status.code().unwrap_or(1) as u8);
-    };
-    // Our core file would replace the program's.
-    let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
-    if let Ok(signal) = Signal::try_from(number) {
-        // Twice, because Rust's own handler for faults lets the first one pass.
-        let _ = SigSet::from(signal)
-            .thread_unblock()
-            .and_then(|()| raise(signal))
-            .and_then(|()| raise(signal));
-    }
-    ExitCode::from(128 + number as u8)
 }

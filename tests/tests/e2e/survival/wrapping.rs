@@ -1,0 +1,69 @@
+//! Neither `partitur run` nor the library changes how an ordinary program starts and ends.
+
+use super::eventually;
+use partitur_tests::Scratch;
+use std::fs;
+
+#[test]
+fn ignored_signals_stay_ignored() {
+    let scratch = Scratch::new();
+    let ignored = |wrapper: &[&str]| {
+        let run = scratch.command("env").arg("--ignore-signal=PIPE,CHLD");
+        let run = run.args(wrapper);
+        run.args(["grep", "SigIgn", "/proc/self/status"])
+            .ok()
+            .stdout
+    };
+    assert_eq!(ignored(&["partitur", "run"]), ignored(&[]));
+}
+
+#[test]
+fn a_real_time_signal_reaches_the_program() {
+    let program = "
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [40])
+print('ready', flush=True)
+raise SystemExit(signal.sigwait([40]))";
+    let scratch = Scratch::new();
+    let run = scratch.command("partitur");
+    let mut running = run.args(["run", "python3", "-c", program]).spawn();
+    running.wait_for("ready");
+    let kill = format!("kill -40 {}", running.id());
+    scratch.command("sh").args(["-c", &kill]).ok();
+    assert_eq!(running.wait().status.code(), Some(40));
+}
+
+#[test]
+fn sigkill_ends_the_program_too() {
+    let scratch = Scratch::new();
+    let script = "echo $$ > pid; echo ready; exec sleep 100 >&- 2>&-";
+    let run = scratch.command("partitur");
+    let mut running = run.args(["run", "sh", "-c", script]).spawn();
+    running.wait_for("ready");
+    let pid = fs::read_to_string(scratch.join("pid")).unwrap();
+    running.signal(9);
+    eventually(|| {
+        let command = fs::read(format!("/proc/{}/cmdline", pid.trim()));
+        command.unwrap_or_default().is_empty().then_some(())
+    });
+    running.wait();
+}
+
+#[test]
+fn a_script_needs_no_interpreter_line() {
+    let scratch = Scratch::new();
+    scratch.write("script", "echo ran\n");
+    scratch.command("chmod").args(["+x", "script"]).ok();
+    let run = scratch.command("partitur").args(["run", "./script"]);
+    assert_eq!(run.ok().stdout, "ran\n");
+}
+
+#[test]
+fn address_sanitizer_finds_no_fault_in_the_measurement() {
+    let scratch = Scratch::new();
+    scratch.write("app.c", "int main(void) { return 0; }\n");
+    let flags = ["-fsanitize=address", "-finstrument-functions", "app.c"];
+    scratch.command("gcc").args(flags).ok();
+    scratch.measure("partitur").args(["run", "./a.out"]).ok();
+    assert_eq!(scratch.profile().visits("main"), 1);
+}

@@ -146,7 +146,7 @@ fn view(name: ProcessName, image: &Image) -> ProcessView {
     let name_of = |region: u32| regions.get(region as usize).map(|name| text(name));
     let thread = |location: &Location| {
         let innermost = location.innermost();
-        let own_times = own_times(location, end).into_iter();
+        let own_times = own_times(location, location.end(end)).into_iter();
         ThreadView {
             index: location.index,
 

@@ -78,9 +78,21 @@ pub struct Location<'a> {
 }
 
 impl Location<'_> {
-    /// The innermost open visit, as an index into [`Location::nodes`].
+    /// When its open visits end, if the process's do at `end`: a worker's end with its team.
+    pub fn end(&self, end: u64) -> u64 {
+        match self.team_ended {
+            0 => end,
+            time => time.max(self.last).min(end),
+        }
+    }
+
+    /// The innermost open visit, as an index into [`Location::nodes`]. A worker between two teams
+    /// has none, although it leaves its last barrier only at its next event.
     pub fn innermost(&self) -> Option<usize> {
         use RecordKind::*;
+        if self.team_ended != 0 {
+            return None;
+        }
         let nodes = self.nodes.iter().enumerate();
         let open = nodes
             .filter(|(_, node)| node.is_open() && matches!(node.kind, Region | Variant | Folded));

@@ -93,10 +93,7 @@ pub(super) fn workers(image: &Image) -> HashMap<u32, u32> {
 
 /// When the regions end that `location` has left open: a worker's end with its team.
 pub(super) fn end_of(process: &Process, location: &Location) -> u64 {
-    match location.team_ended {
-        0 => process.end,
-        time => time.max(location.last).min(process.end),
-    }
+    location.end(process.end)
 }
 
 /// Gives what follows the collector's Leave of a region: after a task, the thread turns back to the

@@ -1,7 +1,7 @@
 //! Looking at a job that runs, and recovering one that is dead.
 
 use super::{Case, START, eventually, survivor};
-use partitur_tests::Running;
+use partitur_tests::{Running, Scratch};
 use std::fs;
 
 fn hung(case: &Case) -> Running {
@@ -25,6 +25,37 @@ fn with_all_steps(case: &Case) -> String {
     eventually(|| {
         Some(case.partitur("report --format csv experiment").ok().stdout).filter(has_them)
     })
+}
+
+#[test]
+fn an_idle_worker_is_not_shown_in_its_last_barrier() {
+    let program = r#"#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+#pragma omp parallel num_threads(2)
+    usleep(1000);
+    puts("ready");
+    fflush(stdout);
+    pause();
+}"#;
+    let scratch = Scratch::new();
+    scratch.write("app.c", program);
+    let build = ["cc", "gcc", "-fopenmp", "app.c"];
+    scratch.command("partitur").args(build).ok();
+    let mut running = scratch.measure("./a.out").spawn();
+    running.wait_for("ready");
+    let view = scratch.command("partitur").arg("top").ok().stdout;
+    assert!(
+        view.contains("thread 1\n") && !view.contains("in !$omp"),
+        "{view}"
+    );
+    running.signal(15);
+    running.wait();
+    let report = scratch.command("partitur").arg("report").ok().stdout;
+    assert!(
+        report.contains("was in main") && !report.contains("was in !$omp"),
+        "{report}"
+    );
 }
 
 #[test]

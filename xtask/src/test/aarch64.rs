@@ -38,9 +38,15 @@ pub fn run(project: &Project) -> Result<()> {
         "cargo build --locked --target {TARGET} {core...} --lib --tests"
     )
     .run()?;
+    // These start their own binary again, which the kernel cannot run without QEMU in front.
+    let native_only = [
+        "several_processes_write_one_archive",
+        "ten_thousand_locations_need_few_descriptors",
+    ]
+    .map(|test| format!("--skip={test}"));
     cmd!(
         shell,
-        "cargo test --locked --target {TARGET} {core...} --tests"
+        "cargo test --locked --target {TARGET} {core...} --tests -- {native_only...}"
     )
     .run()?;
     measure_c_program(project, shell)

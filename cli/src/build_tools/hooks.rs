@@ -80,9 +80,11 @@ impl Hooks {
                 "-mfentry",
                 "-mfentry-name=partitur_fentry",
                 "-minstrument-return=call",
-                // A function would end before the one that it calls last,
-                "-fno-optimize-sibling-calls",
-                // seem to call itself,
+                // A function would end before the one that it calls last. GCC makes no such jump if
+                // it must align the stack, but unlike with `-fno-optimize-sibling-calls` it still
+                // makes loops of tail recursion, which could otherwise overflow the stack.
+                "-mincoming-stack-boundary=3",
+                // A function would seem to call itself,
                 "-fno-partial-inlining",
                 // or get the visits of another that has the same code.
                 "-fno-ipa-icf",

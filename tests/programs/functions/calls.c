@@ -26,6 +26,9 @@ FUNCTION recurse(int depth) { if (depth > 1) recurse(depth - 1); sink++; }
 FUNCTION growing(int size) { volatile char array[size]; array[0] = 1; leaf(); sink += array[0]; }
 FUNCTION plain(void) { inlined(); last_call(); recurse(three); growing(three * 100); nap(); }
 
+/* Far deeper than any stack, unless the optimiser makes a loop of it. */
+FUNCTION count_down(long left) { sink += left; if (left) count_down(left - 1); }
+
 static jmp_buf target;
 FUNCTION jump(void) { if (three) longjmp(target, 1); }
 FUNCTION doomed(void) { jump(); sink++; }
@@ -123,6 +126,7 @@ int main(int count, char **words)
 {
     for (int i = 1; i < count; i++) {
         if (is(words[i], "plain")) plain();
+        if (is(words[i], "deep")) count_down(three * 3000000L);
         if (is(words[i], "jumps")) jumps();
         if (is(words[i], "crossing")) crossing();
         if (is(words[i], "frequent")) frequent();

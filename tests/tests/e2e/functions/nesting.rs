@@ -153,3 +153,16 @@ fn hooks_keep_arguments_and_results() {
     }
     assert_eq!(scratch.profile().node("main/nested").visits(), 40_000);
 }
+
+#[test]
+fn tail_recursion_still_takes_no_stack() {
+    for compiler in ["gcc", "clang"] {
+        let scratch = Scratch::new();
+        build(&scratch, compiler, "calls.c");
+        assert_eq!(
+            record(&scratch, "deep").visits("count_down"),
+            1,
+            "{compiler}"
+        );
+    }
+}

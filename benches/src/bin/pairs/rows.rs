@@ -77,7 +77,10 @@ pub fn all() -> Vec<Row> {
             ("one poll", "polled", Profile, Some(1.5)),
             ("forwarded", "plain", Forwarded, None),
         ] {
-            if program == Rust || !(matches!(variant, "text" | "polled") || mode == Forwarded) {
+            let is_rust_only = matches!(variant, "text" | "polled") || mode == Forwarded;
+            // With a parameter, Score-P 6's profile fails the check of the visit counts.
+            let is_unchecked = program == ScoreP && variant == "parameter";
+            if (program == Rust || !is_rust_only) && !is_unchecked {
                 rows.push(Row {
                     target: target.filter(|_| program != ScoreP),
                     divisor,

@@ -7,7 +7,7 @@ use partitur_counters::{Access, Entry, Family, Reason, catalog};
 
 use crate::terminal::{self, safe};
 
-/// Lists what this machine lets you count, and how to unlock the rest
+/// List what this machine lets you count, and how to unlock the rest
 #[derive(clap::Args)]
 pub struct Args {
     /// Show only the counters whose name or description contains this

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Finishes the experiment of a job that died
+/// Finish the experiment of a job that died
 #[derive(clap::Args)]
 pub struct Args {
     /// The experiment directory

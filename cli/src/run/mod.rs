@@ -22,7 +22,7 @@ const DIRECTORY_VARIABLES: [&str; 2] = [
     "SCOREP_EXPERIMENT_DIRECTORY",
 ];
 
-/// Measures a program without rebuilding it; under MPI, `mpirun -n 4 partitur run ./app`
+/// Measure a program without rebuilding it; under MPI, `mpirun -n 4 partitur run ./app`
 #[derive(clap::Args)]
 pub struct Args {
     /// Record a trace too

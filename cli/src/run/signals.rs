@@ -4,11 +4,13 @@ use nix::libc;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::SignalFd;
+use nix::unistd::{Pid, getpgid};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{self, Child, Command, ExitCode, ExitStatus};
+use std::process::{self, Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 static INHERITED_SIGPIPE: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
 
@@ -48,6 +50,48 @@ pub fn end_together(command: &mut Command) {
     unsafe { command.pre_exec(follow) };
 }
 
+/// A bystander in our process group. A signal that has reached it too was sent to the group or to
+/// the whole job, and so has reached the program without our help.
+struct Witness(Option<Child>);
+
+impl Witness {
+    /// It inherits the blocked signals, which then stay pending, and it ends with this process.
+    fn new() -> Self {
+        let mut command = Command::new("cat");
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Self(command.spawn().ok())
+    }
+
+    fn has_received(&mut self, signal: u32) -> bool {
+        // The sender may still be going through the processes.
+        std::thread::sleep(Duration::from_millis(20));
+        let pending = self.0.as_ref().and_then(|witness| {
+            let status = std::fs::read_to_string(format!("/proc/{}/status", witness.id())).ok()?;
+            let mask = status
+                .lines()
+                .find_map(|line| line.strip_prefix("ShdPnd:"))?;
+            u64::from_str_radix(mask.trim(), 16).ok()
+        });
+        let has_received = pending.is_some_and(|pending| pending >> (signal - 1) & 1 == 1);
+        if has_received {
+            *self = Self::new();
+        }
+        has_received
+    }
+}
+
+impl Drop for Witness {
+    fn drop(&mut self) {
+        let _ = self
+            .0
+            .as_mut()
+            .map(|witness| witness.kill().and_then(|()| witness.wait()));
+    }
+}
+
 /// Waits for the program, and passes on the signals that are meant for it.
 pub fn supervise(mut child: Child) -> io::Result<ExitStatus> {
     use Signal::*;
@@ -57,20 +101,22 @@ pub fn supervise(mut child: Child) -> io::Result<ExitStatus> {
         awaited.remove(signal);
     }
     awaited.thread_block()?;
-    let signals = SignalFd::new(&awaited)?;
+    let (signals, mut witness) = (SignalFd::new(&awaited)?, Witness::new());
+    let program = Pid::from_raw(child.id() as i32);
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        // What the terminal sends, and so no process, has reached the program already.
         let received = signals.read_signal().ok().flatten();
-        if let Some(signal) = received
-            .filter(|signal| ![0, child.id(), process::id()].contains(&signal.ssi_pid))
-            .map(|signal| signal.ssi_signo as i32)
-            .filter(|&signal| signal != libc::SIGCHLD)
-        {
+        let Some(signal) = received.filter(|signal| signal.ssi_signo != SIGCHLD as u32) else {
+            continue;
+        };
+        let went_to_all =
+            witness.has_received(signal.ssi_signo) && getpgid(Some(program)) == getpgid(None);
+        // What the terminal sends, and so no process, has reached the program already too.
+        if !went_to_all && ![0, child.id(), process::id()].contains(&signal.ssi_pid) {
             // SAFETY: no memory is involved, and the id stays the child's until it is waited for.
-            unsafe { libc::kill(child.id() as i32, signal) };
+            unsafe { libc::kill(program.as_raw(), signal.ssi_signo as i32) };
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::eventually;
 use partitur_tests::Scratch;
 use std::fs;
+use std::os::unix::process::CommandExt;
 
 #[test]
 fn ignored_signals_stay_ignored() {
@@ -31,6 +32,38 @@ raise SystemExit(signal.sigwait([40]))";
     let kill = format!("kill -40 {}", running.id());
     scratch.command("sh").args(["-c", &kill]).ok();
     assert_eq!(running.wait().status.code(), Some(40));
+}
+
+#[test]
+fn a_signal_for_the_whole_group_arrives_once() {
+    // Real-time signals queue and come in order, so none is merged with its double or overtaken.
+    let program = "
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [40, 41])
+print('ready', flush=True)
+count = 0
+while signal.sigwait([40, 41]) == 40:
+    count += 1
+raise SystemExit(count)";
+    let scratch = Scratch::new();
+    let run = scratch
+        .command("partitur")
+        .with(|command| _ = command.process_group(0));
+    let mut running = run.args(["run", "python3", "-c", program]).spawn();
+    running.wait_for("ready");
+    let id = running.id();
+    let witness = format!("/proc/{id}/task/{id}/children");
+    eventually(|| {
+        (fs::read_to_string(&witness)
+            .ok()?
+            .split_whitespace()
+            .count()
+            == 2)
+            .then_some(())
+    });
+    let kill = format!("kill -40 -{id}; kill -40 {id}; kill -41 {id}");
+    scratch.command("sh").args(["-ec", &kill]).ok();
+    assert_eq!(running.wait().status.code(), Some(2));
 }
 
 #[test]

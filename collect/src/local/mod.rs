@@ -10,6 +10,7 @@ mod teams;
 mod warnings;
 
 pub(crate) use files::MAPPED_KINDS;
+pub(crate) use teams::MAX_TEAM_SIZE;
 pub(crate) use warnings::{FAILED_TRACE, FOLDED_VISITS, MISSING_RANKS, UNREADABLE};
 
 use crate::clock::Correction;

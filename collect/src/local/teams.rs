@@ -2,12 +2,15 @@
 
 use super::Process;
 use crate::merge::{Mapping, Unified};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use partitur_otf2::{CommId, Event, IdMap, Paradigm, RegionRole};
 use partitur_spool::image::{Image, Location, Node};
 use partitur_spool::layout::{RecordKind, threads};
 use partitur_spool::{Definition, Kind, NONE, ranks};
 use std::collections::BTreeMap;
+
+/// Bounds the places that a damaged number could ask for.
+pub(crate) const MAX_TEAM_SIZE: u32 = 8192;
 
 /// For each location, the ids of teams in its events, with their ids in the description.
 #[derive(Default)]
@@ -34,7 +37,8 @@ impl Teams {
         for (team, (parent, mut members)) in recorded {
             members.sort_unstable();
             members.dedup();
-            let pieces = ranks::encode(members.iter().map(|&(_, location)| location));
+            let all = image.locations.iter().map(|location| location.index);
+            let pieces = ranks::encode(by_number(&members, all));
             let list = pieces.iter().fold(NONE, |earlier, runs| {
                 unified.add(&Definition::Ranks { earlier, runs })
             });
@@ -75,6 +79,21 @@ impl Teams {
             *id = ids.get(Kind::Team, *id).unwrap_or(0);
         }
     }
+}
+
+/// The locations of `members`, each at its number in the team, which is how events name them. If the
+/// process died before some had joined, other threads among `all` hold their places.
+fn by_number(members: &[(u32, u32)], all: impl Iterator<Item = u32>) -> Vec<u32> {
+    let joined: HashSet<u32> = members.iter().map(|&(_, location)| location).collect();
+    let mut others = all.filter(|location| !joined.contains(location));
+    let mut locations = Vec::new();
+    for &(number, location) in members {
+        while locations.len() < number.min(MAX_TEAM_SIZE) as usize {
+            locations.push(others.next().unwrap_or(location));
+        }
+        locations.push(location);
+    }
+    locations
 }
 
 fn find<'a>(image: &'a Image, index: u32) -> Option<&'a Location<'a>> {
@@ -171,4 +190,16 @@ pub(super) fn forking_path(image: &Image, team: &Node) -> Vec<Node> {
     }
     path.reverse();
     path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::by_number;
+
+    #[test]
+    fn members_keep_their_numbers_when_others_never_joined() {
+        assert_eq!(by_number(&[(0, 0), (1, 2), (2, 1)], 0..3), [0, 2, 1]);
+        assert_eq!(by_number(&[(1, 1)], 0..2), [0, 1]);
+        assert_eq!(by_number(&[(0, 0), (2, 1)], 0..2), [0, 1, 1]);
+    }
 }

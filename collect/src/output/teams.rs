@@ -2,6 +2,7 @@
 
 use super::Experiment;
 use super::trace::FreeIds;
+use crate::local::MAX_TEAM_SIZE;
 use crate::location_id;
 use crate::merge::Unified;
 use foldhash::HashMap;
@@ -60,7 +61,8 @@ pub(super) fn define_in_trace(
         } = team
         {
             let all = locations.entry(paradigm).or_default();
-            let members = list(definitions, members).take(2 * system.threads.len());
+            let members =
+                list(definitions, members).take(2 * system.threads.len() + MAX_TEAM_SIZE as usize);
             let members = members.map(|index| all.insert_full(location_id(rank, index).0).0 as u64);
             teams.push((Paradigm(paradigm), parent, members.collect()));
         }

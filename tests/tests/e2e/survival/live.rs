@@ -147,8 +147,9 @@ fn run_finishes_the_experiment_and_knows_the_signal() {
         let mut running = run.env("PARTITUR_SPOOL_INTERVAL", "50ms").spawn();
         running.wait_for("ready");
         with_all_steps(&case);
-        let child =
+        let children =
             fs::read_to_string(format!("/proc/{0}/task/{0}/children", running.id())).unwrap();
+        let child = children.split_whitespace().next().unwrap();
         case.scratch
             .command("sh")
             .args(["-c", &format!("kill -9 {child}")])

@@ -20,7 +20,23 @@ pub fn source_symbol(symbol: &[u8]) -> &[u8] {
     &symbol[..(1..symbol.len()).find(is_suffix).unwrap_or(symbol.len())]
 }
 
+/// Flang writes each scope in lower case after a capital: `M` for a module, `P` for the procedure.
+fn flang_name(scopes: &str) -> Option<String> {
+    let is_mark = |c: char| c.is_ascii_uppercase();
+    let (around, name) = scopes.split_once('P')?;
+    (!name.is_empty() && !name.contains(is_mark)).then_some(())?;
+    // As with gfortran, a contained procedure has its own name alone.
+    let in_module = around.strip_prefix('M').filter(|_| !around.contains('F'));
+    Some(match in_module.and_then(|it| it.split(is_mark).next()) {
+        Some(module) => format!("{module}::{name}"),
+        None => name.into(),
+    })
+}
+
 fn fortran_name(symbol: &str, file: &str) -> Option<String> {
+    if let Some(scopes) = symbol.strip_prefix("_Q") {
+        return flang_name(scopes);
+    }
     if let Some((module, name)) = (symbol.strip_prefix("__")).and_then(|it| it.split_once("_MOD_"))
     {
         return Some(format!("{module}::{name}"));
@@ -65,6 +81,10 @@ mod tests {
             ("flush_", "a.F90", "flush"),
             ("MAIN__", "a.f", "MAIN__"),
             ("__grid_MOD_relax", "", "grid::relax"),
+            ("_QMgridPrelax", "", "grid::relax"),
+            ("_QMgridScoarsePrelax", "", "grid::relax"),
+            ("_QMgridFsolvePstep", "", "step"),
+            ("_QQmain", "", "_QQmain"),
             ("_ZN4Grid5relaxEid.cold", "", "Grid::relax(int, double)"),
             (
                 "_Z3maxIdET_S0_S0_",

@@ -26,7 +26,8 @@ pub enum Hooks {
     GccAfterInlining,
     GccBeforeInlining,
     Clang,
-    IntelClassic,
+    /// Intel's classic compilers, and Flang 22 or newer.
+    OtherBeforeInlining,
 }
 
 impl Hooks {
@@ -53,19 +54,21 @@ impl Hooks {
 
     fn from_banner(banner: &str) -> Option<Self> {
         let after = |start| banner.lines().find_map(|line| line.strip_prefix(start));
+        let major = |version: &str| version.split(['.', ' ']).next()?.parse::<u32>().ok();
         if let Some(version) = after("gcc version ") {
-            let major: u32 = version.split(['.', ' ']).next()?.parse().ok()?;
             let is_x86 = after("Target: x86_64").is_some();
-            Some(if major >= 9 && is_x86 {
+            Some(if major(version)? >= 9 && is_x86 {
                 Self::GccAfterInlining
             } else {
                 Self::GccBeforeInlining
             })
         } else if banner.contains("clang version") || banner.contains("oneAPI DPC++/C++") {
             Some(Self::Clang)
+        } else if let Some((_, version)) = banner.split_once("flang version ") {
+            (major(version)? >= 22).then_some(Self::OtherBeforeInlining)
         } else {
             let mut names = ["icc version", "icpc version", "ifort version"].into_iter();
-            names.find_map(after).map(|_| Self::IntelClassic)
+            names.find_map(after).map(|_| Self::OtherBeforeInlining)
         }
     }
 
@@ -95,7 +98,7 @@ impl Hooks {
                 "-finstrument-functions-exclude-file-list=/include/c++/,/lib/gcc/",
             ],
             Self::Clang => vec!["-finstrument-functions-after-inlining"],
-            Self::IntelClassic => vec![PORTABLE],
+            Self::OtherBeforeInlining => vec![PORTABLE],
         };
         if line.compiles && !line.chooses_debug_information {
             flags.extend(match self {
@@ -136,8 +139,13 @@ mod tests {
             ),
             (
                 "icc version 19.1 (gcc version 9.3.0 compatibility)",
-                Some(Hooks::IntelClassic),
+                Some(Hooks::OtherBeforeInlining),
             ),
+            (
+                "Debian flang version 22.1.0",
+                Some(Hooks::OtherBeforeInlining),
+            ),
+            ("flang version 20.1.8", None),
             ("nvc-Warning-No files to process", None),
         ] {
             assert_eq!(Hooks::from_banner(banner), hooks, "{banner}");

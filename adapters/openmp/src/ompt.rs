@@ -5,8 +5,10 @@
 use crate::construct::Construct;
 use crate::steps::{self, Exclusive};
 use crate::tasks::Task;
+use partitur_interpose::loader::{self, Address};
 use partitur_runtime::{Fork, Step};
 use std::ffi::{c_char, c_int, c_uint};
+use std::mem::transmute;
 use std::ptr;
 
 const BEGIN: c_int = 1;
@@ -258,10 +260,14 @@ static mut TOOL: Tool = Tool {
 };
 
 #[unsafe(no_mangle)]
-extern "C" fn ompt_start_tool(_version: c_uint, _runtime: *const c_char) -> *mut Tool {
+extern "C" fn ompt_start_tool(version: c_uint, runtime: *const c_char) -> *mut Tool {
+    type Start = extern "C" fn(c_uint, *const c_char) -> *mut Tool;
     if crate::is_wanted() {
-        &raw mut TOOL
-    } else {
-        ptr::null_mut()
+        return &raw mut TOOL;
     }
+    // A runtime serves one tool, and asks only the first.
+    loader::next(c"ompt_start_tool").map_or(ptr::null_mut(), |next| {
+        // SAFETY: the standard gives the symbol this type.
+        unsafe { transmute::<Address, Start>(next)(version, runtime) }
+    })
 }

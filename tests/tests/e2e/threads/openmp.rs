@@ -192,6 +192,21 @@ fn fortran_is_recorded_unless_switched_off() {
 }
 
 #[test]
+fn another_tool_gets_its_turn_when_openmp_is_switched_off() {
+    let scratch = Scratch::new();
+    let tool = r#"#include <stdio.h>
+        void *ompt_start_tool(unsigned version, const char *name) { puts("asked"); return 0; }"#;
+    scratch.write("tool.c", tool);
+    let flags = ["-shared", "-fPIC", "tool.c", "-o", "libtool.so"];
+    scratch.command("gcc").args(flags).ok();
+    let source = scratch.write("team.c", "int main(void) {\n#pragma omp parallel\n;}");
+    let compiler = "clang -fopenmp -Wl,--no-as-needed,-rpath,$ORIGIN -L. -ltool";
+    let program = build(&scratch, compiler, source);
+    let run = preload(&scratch, &program).env("PARTITUR_OPENMP", "false");
+    assert_eq!(run.ok().stdout, "asked\n");
+}
+
+#[test]
 fn each_plugin_keeps_its_own_copy_of_libgomp() {
     let scratch = Scratch::new();
     let found = scratch.command("gcc").arg("-print-file-name=libgomp.so.1");

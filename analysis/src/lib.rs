@@ -15,5 +15,7 @@
 pub mod check;
 pub mod from_otf;
 pub mod marks;
+pub mod messages;
 pub mod replay;
 pub mod summary;
+pub mod waits;

@@ -13,6 +13,7 @@
 
 mod native;
 pub mod programs;
+pub mod traces;
 
 use std::time::Duration;
 

@@ -204,13 +204,6 @@ impl<'a> Catalog<'a> {
         Some(&self.worlds.get(&paradigm)?.members)
     }
 
-    /// Whether the members of [`world`](Self::world) are location groups, and not locations.
-    pub fn world_lists_processes(&self, paradigm: Paradigm) -> bool {
-        self.worlds
-            .get(&paradigm)
-            .is_some_and(|world| world.kind == GroupType::COMM_LOCATION_GROUPS)
-    }
-
     /// Whether the definitions show that `location` is no member of `team`.
     pub fn excludes(&self, team: CommId, location: LocationId) -> bool {
         let group = self

@@ -6,14 +6,12 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
-use partitur_otf2::{
-    CommId, Definition, GroupFlag, GroupId, GroupType, LocationGroupId, LocationId, def,
-};
+use foldhash::HashMap;
+use partitur_otf2::{CommId, LocationGroupId};
 
-use super::catalog::Catalog;
 use super::judge::Judge;
 use super::{Place, Rule};
+use crate::messages::Ranks;
 
 /// One end of a message, as its event has it.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,65 +75,6 @@ pub struct Messages(Vec<(LocationGroupId, Traffic)>);
 /// A communicator, a sending and a receiving process.
 type Channel = (CommId, LocationGroupId, LocationGroupId);
 
-/// Finds the process behind a rank.
-struct Ranks<'a> {
-    catalog: &'a Catalog<'a>,
-    /// The processes of the first group of each inter-communicator.
-    first_sides: HashMap<CommId, HashSet<LocationGroupId>>,
-}
-
-impl Ranks<'_> {
-    fn member(
-        catalog: &Catalog<'_>,
-        group: GroupId,
-        rank: u32,
-        own: LocationGroupId,
-    ) -> Option<LocationGroupId> {
-        let group = catalog.definitions.group(group)?;
-        let index = match group.kind {
-            GroupType::COMM_SELF => return (rank == 0).then_some(own),
-            _ if group.flags.contains(GroupFlag::GLOBAL_MEMBERS) => rank.into(),
-            _ => *group.members.get(rank as usize)?,
-        };
-        let member = *catalog.world(group.paradigm)?.get(index as usize)?;
-        if catalog.world_lists_processes(group.paradigm) {
-            return member.try_into().ok().map(LocationGroupId);
-        }
-        Some(catalog.definitions.location(LocationId(member))?.group)
-    }
-
-    fn peer(&mut self, comm: CommId, rank: u32, own: LocationGroupId) -> Option<LocationGroupId> {
-        let catalog = self.catalog;
-        let group = match catalog.definitions.get(comm)? {
-            Definition::Comm(def::Comm { group, .. }) => *group,
-            &Definition::InterComm(def::InterComm {
-                group_a, group_b, ..
-            }) => {
-                let size = catalog.ranks(group_a).min(u32::MAX.into()) as u32;
-                let members = || {
-                    (0..size)
-                        .map_while(|rank| {
-                            Self::member(catalog, group_a, rank, LocationGroupId::UNDEFINED)
-                        })
-                        .collect()
-                };
-                if self
-                    .first_sides
-                    .entry(comm)
-                    .or_insert_with(members)
-                    .contains(&own)
-                {
-                    group_b
-                } else {
-                    group_a
-                }
-            }
-            _ => return None,
-        };
-        Self::member(catalog, group, rank, own)
-    }
-}
-
 impl Messages {
     pub fn of(process: LocationGroupId, traffic: Traffic) -> Self {
         Self(vec![(process, traffic)])
@@ -147,10 +86,7 @@ impl Messages {
 
     /// Returns the number of messages that have both ends.
     pub fn check(self, judge: &mut Judge<'_>) -> u64 {
-        let mut ranks = Ranks {
-            catalog: judge.catalog,
-            first_sides: HashMap::default(),
-        };
+        let mut ranks = Ranks::of(judge.catalog.definitions);
         let mut channels = BTreeMap::<Channel, [Vec<End>; 3]>::new();
         for (own, traffic) in self.0 {
             for ((comm, rank, side), mut ends) in traffic.0 {

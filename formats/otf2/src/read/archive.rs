@@ -120,7 +120,13 @@ impl Archive {
     /// The events of `locations`, by time. A location that cannot be opened gives its error
     /// ahead of the first event.
     pub fn merged_events(&self, locations: &[LocationId]) -> MergedEvents {
-        let budget = Budget::shared_by(locations.len());
+        self.merged_events_among(locations, locations.len())
+    }
+
+    /// Like [`merged_events`](Self::merged_events), for one of several readers that are used
+    /// together and have `all` locations between them. They share one budget of memory and files.
+    pub fn merged_events_among(&self, locations: &[LocationId], all: usize) -> MergedEvents {
+        let budget = Budget::shared_by(all);
         MergedEvents::new(ascending(locations).map(|location| self.event_stream(location, budget)))
     }
 

@@ -5,6 +5,9 @@
 //! assert_eq!(status, std::process::ExitCode::SUCCESS);
 //! ```
 //!
+//! A program that uses it so sets `CARRY_PARTITUR_LIBRARIES=no` when it is built, which spares it
+//! the libraries that only `partitur run` and `partitur cc` need.
+//!
 //! Each subcommand is one module with an `Args` type and a `run` function.
 
 pub mod experiment;
@@ -15,6 +18,7 @@ mod build_tools;
 mod check;
 mod counters;
 mod export;
+mod packaging;
 mod print;
 mod recover;
 mod report;
@@ -48,6 +52,9 @@ enum Command {
     Settings(settings::Args),
     Check(check::Args),
     Counters(counters::Args),
+    Prefix(packaging::prefix::Args),
+    Completions(packaging::completions::Args),
+    ManPages(packaging::man_pages::Args),
 }
 
 impl Command {
@@ -63,6 +70,9 @@ impl Command {
             Self::Settings(args) => settings::run(args),
             Self::Check(args) => check::run(args),
             Self::Counters(args) => counters::run(args),
+            Self::Prefix(args) => packaging::prefix::run(args),
+            Self::Completions(args) => packaging::completions::run(args),
+            Self::ManPages(args) => packaging::man_pages::run(args),
         }
     }
 }

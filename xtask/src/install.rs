@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-const RECORD: &str = "share/partitur/installed-files";
+pub const RECORD: &str = "share/partitur/installed-files";
 
 /// Contents by their path below the prefix.
 pub type Files = BTreeMap<String, Content>;
@@ -24,6 +24,13 @@ pub enum Content {
 }
 
 impl Content {
+    pub fn mode(&self) -> u32 {
+        match self {
+            Self::Data(_) => 0o644,
+            Self::Program(_) | Self::Link(_) => 0o755,
+        }
+    }
+
     fn fingerprint(&self) -> String {
         match self {
             Self::Data(bytes) | Self::Program(bytes) => {
@@ -42,19 +49,43 @@ impl Content {
         let folder = path.parent().context("no folder")?;
         fs::create_dir_all(folder)?;
         let fresh = folder.join(format!(".partitur-{}", std::process::id()));
-        let write = |bytes, mode| {
-            fs::write(&fresh, bytes)?;
-            fs::set_permissions(&fresh, Permissions::from_mode(mode))
-        };
         match self {
-            Self::Data(bytes) => write(bytes, 0o644),
-            Self::Program(bytes) => write(bytes, 0o755),
+            Self::Data(bytes) | Self::Program(bytes) => fs::write(&fresh, bytes)
+                .and_then(|()| fs::set_permissions(&fresh, Permissions::from_mode(self.mode()))),
             Self::Link(target) => symlink(target, &fresh),
         }
         .and_then(|()| fs::rename(&fresh, path))
         .inspect_err(|_| _ = fs::remove_file(&fresh))
         .with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// All files below `folder`, to be installed in `place`.
+pub fn read_folder(folder: &Path, place: &str) -> Result<Files> {
+    let (mut files, mut pending) = (Files::new(), vec![folder.to_owned()]);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            for entry in fs::read_dir(path)? {
+                pending.push(entry?.path());
+            }
+        } else {
+            let name = format!("{place}/{}", path.strip_prefix(folder)?.display());
+            files.insert(name, Content::Data(read(&path)?));
+        }
+    }
+    Ok(files)
+}
+
+/// What [`RECORD`] holds once `files` are installed.
+pub fn record(files: &Files) -> Content {
+    let lines = files
+        .iter()
+        .map(|(name, content)| format!("{name}\t{}\n", content.fingerprint()));
+    Content::Data(String::from_iter(lines).into())
 }
 
 /// The fingerprint of what is at `path` now, if anything is.
@@ -79,13 +110,13 @@ pub fn install(files: &Files, prefix: &Path) -> Result<()> {
     // Test processes install the same tree at the same time. Not every file system has locks.
     let lock = File::open(prefix)?;
     let _ = lock.lock();
-    let record = fs::read_to_string(prefix.join(RECORD)).unwrap_or_default();
-    let mut earlier: BTreeMap<_, _> = record
+    let earlier = fs::read_to_string(prefix.join(RECORD)).unwrap_or_default();
+    let mut earlier: BTreeMap<_, _> = earlier
         .lines()
         .filter_map(|line| line.split_once('\t'))
         .collect();
 
-    let (mut changed, mut foreign, mut new_record) = (Vec::new(), Vec::new(), String::new());
+    let (mut changed, mut foreign) = (Vec::new(), Vec::new());
     for (name, content) in files {
         let (ours, wanted) = (earlier.remove(name.as_str()), content.fingerprint());
         match fingerprint_at(&prefix.join(name))? {
@@ -93,7 +124,6 @@ pub fn install(files: &Files, prefix: &Path) -> Result<()> {
             Some(found) if Some(found.as_str()) != ours => foreign.push(name.as_str()),
             _ => changed.push((name, content)),
         }
-        new_record += &format!("{name}\t{wanted}\n");
     }
     ensure!(
         foreign.is_empty(),
@@ -112,7 +142,7 @@ pub fn install(files: &Files, prefix: &Path) -> Result<()> {
             fs::remove_file(path)?;
         }
     }
-    Content::Data(new_record.into()).write(&prefix.join(RECORD))
+    record(files).write(&prefix.join(RECORD))
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
-//! The project's chores: `cargo xtask test`, `install`, `bench` and `generate`.
+//! The project's chores: `cargo xtask test`, `install`, `dist`, `bench` and `generate`.
 
+mod archive;
 mod bench;
 mod generate;
 mod install;
+mod rust_crate;
 mod test;
 mod tree;
 
@@ -26,9 +28,25 @@ enum Task {
         /// Where bin, lib and include go
         #[arg(long, value_name = "DIR")]
         prefix: PathBuf,
-        /// The Cargo profile to build with
-        #[arg(long, default_value = "dist")]
-        profile: String,
+        #[command(flatten)]
+        build: Build,
+    },
+    /// Packs that tree into a tarball, and prints its path
+    Dist {
+        /// Where the tarball goes [default: Cargo's target directory]
+        #[arg(long, value_name = "DIR")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        build: Build,
+    },
+    /// Packs what a command from `cargo install` carries, for cli/build.rs
+    #[command(hide = true)]
+    Bundle {
+        archive: PathBuf,
+        #[arg(long)]
+        target: Option<String>,
+        #[command(flatten)]
+        build: Build,
     },
     /// Builds and runs the benchmarks
     Bench {
@@ -40,6 +58,13 @@ enum Task {
     },
     /// Rewrites the generated files
     Generate,
+}
+
+#[derive(clap::Args)]
+struct Build {
+    /// The Cargo profile to build with
+    #[arg(long, default_value = "dist")]
+    profile: String,
 }
 
 /// The checkout, and a shell at its root.
@@ -84,14 +109,25 @@ fn run(task: Task) -> Result<()> {
     let project = Project::open()?;
     match task {
         Task::Test { steps } => test::run(&project, &steps),
-        Task::Install { prefix, profile } => {
-            tree::build_and_install(&project, &profile, &prefix)?;
+        Task::Install { prefix, build } => {
+            tree::build_and_install(&project, &build.profile, &prefix)?;
             eprintln!(
                 "installed; put {} first on PATH",
                 std::path::absolute(prefix.join("bin"))?.display()
             );
             Ok(())
         }
+        Task::Dist { output, build } => {
+            let folder = output.as_ref().unwrap_or(&project.target);
+            let tarball = archive::dist(&project, &build.profile, folder)?;
+            println!("{}", tarball.display());
+            Ok(())
+        }
+        Task::Bundle {
+            archive,
+            target,
+            build,
+        } => archive::bundle(&project, &build.profile, target.as_deref(), &archive),
         Task::Bench { name, arguments } => bench::run(&project, name, &arguments),
         Task::Generate => generate::write(&project),
     }

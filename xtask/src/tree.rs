@@ -1,13 +1,13 @@
 //! What an installed tree holds.
 
-use std::fs;
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use xshell::cmd;
 
-use crate::Project;
-use crate::install::{Content, Files, install};
+use crate::install::{Content, Files, install, read, read_folder};
+use crate::{Project, rust_crate};
 
 /// Score-P's commands. Each is a link to `partitur`, which looks at the name it is called by.
 const TOOLS: &str = "config info score wrapper";
@@ -18,48 +18,110 @@ const COMPILERS: &str = "cc c++ CC ftn gcc g++ gfortran clang clang++ flang flan
     oshcc oshcxx oshfort";
 
 /// Built together, so that they share their dependencies.
-const LIBRARIES: &[&str] = &[
+pub const LIBRARIES: &[&str] = &[
     "--package=partitur-library",
     "--package=partitur-interposing",
 ];
 
-const PACKAGE_FILES: [(&str, &str); 3] = [
+/// Where each file of `xtask/package` goes.
+const PACKAGE_FILES: [(&str, &str); 4] = [
+    ("partitur.pc", "lib/pkgconfig/partitur.pc"),
     (
-        "lib/pkgconfig/partitur.pc",
-        include_str!("../package/partitur.pc"),
-    ),
-    (
+        "partitur-config.cmake",
         "lib/cmake/partitur/partitur-config.cmake",
-        include_str!("../package/partitur-config.cmake"),
     ),
     (
+        "partitur-config-version.cmake",
         "lib/cmake/partitur/partitur-config-version.cmake",
-        include_str!("../package/partitur-config-version.cmake"),
+    ),
+    (
+        "modulefile",
+        concat!("share/modulefiles/partitur/", env!("CARGO_PKG_VERSION")),
     ),
 ];
 
+/// Where each shell looks.
+const COMPLETIONS: [(&str, &str); 3] = [
+    ("bash", "share/bash-completion/completions/partitur"),
+    ("zsh", "share/zsh/site-functions/_partitur"),
+    ("fish", "share/fish/vendor_completions.d/partitur.fish"),
+];
+
 pub fn build_and_install(project: &Project, profile: &str, prefix: &Path) -> Result<()> {
+    install(&build(project, profile)?, prefix)
+}
+
+pub fn build(project: &Project, profile: &str) -> Result<Files> {
     // One at a time: built together, the library would get the features of the command's readers.
-    for packages in [LIBRARIES, &["--package=partitur-cli"]] {
-        cmd!(
-            project.shell,
-            "cargo build --profile {profile} {packages...}"
-        )
-        .run()?;
-    }
-    let built = project
-        .target
-        .join(if profile == "dev" { "debug" } else { profile });
-    install(&files(project, &built)?, prefix)
+    compile(project, LIBRARIES, profile, None)?;
+    let built = compile(project, &["--package=partitur-cli"], profile, None)?;
+    files(project, &built)
+}
+
+/// Gives the directory where Cargo puts the results.
+pub fn compile(
+    project: &Project,
+    packages: &[&str],
+    profile: &str,
+    target: Option<&str>,
+) -> Result<PathBuf> {
+    let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
+    let cross = target.map(|target| format!("--target={target}"));
+    cmd!(
+        project.shell,
+        "{cargo} build --profile {profile} {cross...} {packages...}"
+    )
+    // This command gets a tree around it.
+    .env("CARRY_PARTITUR_LIBRARIES", "no")
+    .run()?;
+    let folder = if profile == "dev" { "debug" } else { profile };
+    Ok(project.target.join(target.unwrap_or("")).join(folder))
 }
 
 /// The whole tree, from the directory where Cargo put the command and the libraries.
 pub fn files(project: &Project, built: &Path) -> Result<Files> {
-    let mut files = library_files(project, built)?;
-    files.insert(
-        "bin/partitur".into(),
-        Content::Program(read(&built.join("partitur"))?),
+    let (shell, command) = (&project.shell, built.join("partitur"));
+    let mut files = carried_files(project, built)?;
+    files.insert("bin/partitur".into(), Content::Program(read(&command)?));
+    for (name, path) in COMPLETIONS {
+        let script = cmd!(shell, "{command} completions {name}").output()?.stdout;
+        files.insert(path.into(), Content::Data(script));
+    }
+    let pages = shell.create_temp_dir()?;
+    cmd!(shell, "{command} man-pages")
+        .arg(pages.path())
+        .quiet()
+        .run()?;
+    files.extend(read_folder(pages.path(), "share/man/man1")?);
+    Ok(files)
+}
+
+/// The tree without the command and what that writes.
+pub fn carried_files(project: &Project, built: &Path) -> Result<Files> {
+    let library = |name| read(&built.join(format!("libpartitur_{name}")));
+    let licence = read(&project.root.join("LICENSE"))?;
+    let mut files = Files::from(
+        [
+            (
+                "lib/libpartitur.so.1",
+                Content::Program(library("interposing.so")?),
+            ),
+            (
+                "lib/libpartitur.so",
+                Content::Program(library("library.so")?),
+            ),
+            ("lib/libpartitur.a", Content::Data(library("library.a")?)),
+            ("share/partitur/LICENSE", Content::Data(licence)),
+        ]
+        .map(|(path, content)| (path.into(), content)),
     );
+    for (template, path) in PACKAGE_FILES {
+        let text = project
+            .shell
+            .read_file(format!("xtask/package/{template}"))?;
+        let text = text.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+        files.insert(path.into(), Content::Data(text.into()));
+    }
     let suffixes = TOOLS
         .split(' ')
         .chain(COMPILERS.split(' '))
@@ -70,44 +132,10 @@ pub fn files(project: &Project, built: &Path) -> Result<Files> {
             Content::Link("partitur".into()),
         );
     }
+    files.extend(read_folder(
+        &project.root.join("library/include"),
+        "include",
+    )?);
+    files.extend(rust_crate::files(project)?);
     Ok(files)
-}
-
-/// The tree without its commands.
-pub fn library_files(project: &Project, built: &Path) -> Result<Files> {
-    let library = |extension| read(&built.join("libpartitur_library").with_extension(extension));
-    let mut files = Files::from([
-        (
-            "lib/libpartitur.so.1".into(),
-            Content::Program(read(&built.join("libpartitur_interposing.so"))?),
-        ),
-        (
-            "lib/libpartitur.so".into(),
-            Content::Program(library("so")?),
-        ),
-        ("lib/libpartitur.a".into(), Content::Data(library("a")?)),
-        (
-            "share/partitur/LICENSE".into(),
-            Content::Data(read(&project.root.join("LICENSE"))?),
-        ),
-    ]);
-    for (path, template) in PACKAGE_FILES {
-        let text = template.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-        files.insert(path.into(), Content::Data(text.into()));
-    }
-    let sources = project.root.join("library");
-    let mut pending = vec![sources.join("include")];
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(project.shell.read_dir(path)?);
-        } else {
-            let name = path.strip_prefix(&sources)?.display().to_string();
-            files.insert(name, Content::Data(read(&path)?));
-        }
-    }
-    Ok(files)
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

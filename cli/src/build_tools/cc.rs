@@ -38,6 +38,10 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
+pub fn help() -> String {
+    format!("{USAGE}\n{}", options::help())
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     instrument(Options::of_partitur(), &args.words)
 }
@@ -51,7 +55,7 @@ pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result
         match option.split_once('=').unwrap_or((option, "")) {
             ("--", _) => break,
             ("-h" | "--help", _) | (_, "help") => {
-                return answer(&format!("{USAGE}\n{}", options::help()));
+                return answer(&help());
             }
             ("--version", _) => return answer(&version()),
             ("--revision", _) => return answer(REVISION),

@@ -1,4 +1,4 @@
-//! The installed tree around this program, and the flags that lead a compiler to it.
+//! This program's installed tree, and the flags that lead a compiler to it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::options::Options;
+use crate::packaging::carried::{self, Check, SHARED_LIBRARY};
 
 /// What the static library needs from the system.
 const SYSTEM_LIBRARIES: [&str; 5] = ["-lpthread", "-ldl", "-lrt", "-lutil", "-lm"];
@@ -23,8 +24,22 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// Nothing records the prefix, so the tree can be moved.
+    /// The tree that this program carries, or else the one around it.
     pub fn find() -> Result<Self> {
+        Self::checking(Check::LastFile)
+    }
+
+    /// The same, and a carried tree gets back any files that it has lost.
+    pub fn whole() -> Result<Self> {
+        Self::checking(Check::EveryFile)
+    }
+
+    fn checking(check: Check) -> Result<Self> {
+        carried::unpacked(check)?.map_or_else(Self::around, |prefix| Ok(Self { prefix }))
+    }
+
+    /// Nothing records the prefix, so the tree can be moved.
+    fn around() -> Result<Self> {
         let program = std::env::current_exe()?;
         let around = program.ancestors().nth(2).map(|prefix| Self {
             prefix: prefix.into(),
@@ -33,15 +48,16 @@ impl Installation {
             .filter(|tree| tree.shared_library().exists())
             .with_context(|| {
                 format!(
-                    "there is no ../lib/libpartitur.so.1 beside {}; \
-                 use the command that `cargo xtask install --prefix DIR` puts in DIR/bin",
+                    "there is no ../{SHARED_LIBRARY} beside {}; in partitur's checkout, run \
+                     `cargo xtask install --prefix DIR` and use DIR/bin/partitur, or run \
+                     `CARRY_PARTITUR_LIBRARIES=yes cargo install --path cli`",
                     program.display()
                 )
             })
     }
 
     pub fn shared_library(&self) -> PathBuf {
-        self.prefix.join("lib/libpartitur.so.1")
+        self.prefix.join(SHARED_LIBRARY)
     }
 
     /// Programs include both `<scorep/SCOREP_User.h>` and `"SCOREP_User.inc"`.

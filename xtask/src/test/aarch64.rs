@@ -56,7 +56,7 @@ fn measure_c_program(project: &Project, shell: &Shell) -> Result<()> {
     let scratch = shell.create_temp_dir()?;
     let prefix = scratch.path();
     install(
-        &tree::library_files(project, &project.target.join(TARGET).join("debug"))?,
+        &tree::carried_files(project, &project.target.join(TARGET).join("debug"))?,
         prefix,
     )?;
     let program = prefix.join("greeting");

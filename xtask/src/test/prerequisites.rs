@@ -38,6 +38,11 @@ const PACKAGES: &[&str] = &[
     "iproute2",
     // The `mpi` crate reads mpi.h with it.
     "libclang-dev",
+    // Readers of the completions, the man pages and the module file.
+    "zsh",
+    "fish",
+    "man-db",
+    "environment-modules",
     // aarch64.
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",

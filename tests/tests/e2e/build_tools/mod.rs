@@ -1,6 +1,7 @@
 //! Builds as users have them, against the installed commands and package files.
 
 mod commands;
+mod packaging;
 mod python;
 mod systems;
 

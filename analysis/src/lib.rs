@@ -16,6 +16,8 @@ pub mod check;
 pub mod from_otf;
 pub mod marks;
 pub mod messages;
+pub mod progress;
 pub mod replay;
 pub mod summary;
 pub mod waits;
+pub mod wording;

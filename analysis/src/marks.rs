@@ -15,3 +15,14 @@ pub const ESTIMATED: &str = "partitur::estimated::";
 
 /// The name of the root of a profile whose trace does not name its program.
 pub const UNKNOWN_PROGRAM: &str = "(program)";
+
+/// An attribute key; the value lists the cores that processes could use, as in `0-3:1/4,4:2/2`:
+/// ranks, the cores of each of them, and the cores of all processes on its host together.
+pub const CORES: &str = "partitur::cores";
+
+/// An attribute key; the value is the seconds that recording an enter and a leave takes.
+pub const VISIT_COST: &str = "partitur::visit_cost";
+
+/// A key in the attributes of a demoted region; the value is how many of its visits were only
+/// counted, and are in no trace.
+pub const UNTIMED_VISITS: &str = "partitur::untimed_visits";

@@ -189,7 +189,9 @@ impl Experiment {
             return Ok((Reader::open(profile)?, true));
         }
         let trace = self.require_trace()?.open()?;
-        let replayed = Replayed::of(&trace)?;
+        let replayed = crate::progress::show("reading the trace", |progress| {
+            Replayed::with_progress(&trace, progress)
+        })?;
         Ok((
             replayed.to_reader()?,
             replayed.damage.is_empty() && trace.damage().is_empty(),

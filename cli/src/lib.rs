@@ -12,6 +12,7 @@
 
 pub mod experiment;
 pub mod open_trace;
+pub mod progress;
 pub mod terminal;
 
 mod build_tools;

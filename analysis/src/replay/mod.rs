@@ -18,6 +18,7 @@ use partitur_cube::{self as cube, Number, ValueType, Writer};
 use partitur_otf2::{Archive, AttributeId, Definitions, Error, def};
 use rayon::prelude::*;
 
+use crate::progress::Progress;
 use merge::Path;
 use metrics::Metrics;
 use system::System;
@@ -49,6 +50,11 @@ struct Context<'a> {
 impl Replayed {
     /// Reads all of `archive`. Only damage to its definitions is an error.
     pub fn of(archive: &Archive) -> io::Result<Self> {
+        Self::with_progress(archive, &Progress::default())
+    }
+
+    /// The same, and counts the threads that are done.
+    pub fn with_progress(archive: &Archive, progress: &Progress) -> io::Result<Self> {
         let trace = &archive.definitions()?;
         let Some(clock) = trace.clock().filter(|clock| clock.ticks_per_second > 0) else {
             let file = archive.layout().global_definitions();
@@ -69,11 +75,13 @@ impl Replayed {
         let system = System::define(trace, &mut definitions);
         let teams = Teams::of(trace, &system);
 
+        progress.expect(teams.units.len() as u64);
         let units = teams
             .units
             .par_iter()
             .with_min_len(teams.least_batch())
-            .map(|unit| teams.replay(archive, &context, unit));
+            .map(|unit| teams.replay(archive, &context, unit))
+            .inspect(|_| progress.advance(1));
         let (threads, damage): (Vec<_>, Vec<_>) = units.unzip();
         let damage: Vec<_> = damage.into_iter().flatten().collect();
         let mut threads: Vec<_> = threads.into_iter().flatten().collect();

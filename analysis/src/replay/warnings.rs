@@ -66,7 +66,13 @@ pub(super) fn attributes(
 
     for (name, value) in anchor.properties.iter() {
         let key = name.to_ascii_lowercase();
-        if key.starts_with(marks::WARNING) || key.starts_with(marks::COUNT) {
+        let carried = [
+            marks::WARNING,
+            marks::COUNT,
+            marks::CORES,
+            marks::VISIT_COST,
+        ];
+        if carried.iter().any(|mark| key.starts_with(mark)) {
             attributes.push((key, value.into()));
         }
     }

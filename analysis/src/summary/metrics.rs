@@ -35,7 +35,7 @@ pub(super) struct Sweep {
     pub regions: Vec<Vec<Split>>,
 }
 
-pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
+pub(super) fn sweep(profile: &Reader, shape: &Shape, chosen: &[bool]) -> Result<Sweep, Error> {
     let definitions = profile.definitions();
     let mut sweep = Sweep {
         columns: Vec::new(),
@@ -65,7 +65,7 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
             },
             estimated: estimated == Some("true"),
         });
-        let nodes = by_node(rows, metric, shape)?;
+        let nodes = by_node(rows, metric, shape, chosen)?;
         let regions = by_region(&nodes, metric.value_type, shape);
         for (all, new) in [(&mut sweep.nodes, nodes), (&mut sweep.regions, regions)] {
             all.iter_mut()
@@ -89,21 +89,31 @@ fn combine(value_type: ValueType, a: Amount, b: Amount) -> Amount {
     Amount::Real(values.reduce(extreme).unwrap_or(0.0))
 }
 
-fn over_locations(row: Row, value_type: ValueType) -> Amount {
+fn over_locations(row: Row, value_type: ValueType, chosen: &[bool]) -> Amount {
     if let Some(counts) = row.numbers::<u64>() {
+        let counts = counts
+            .zip(chosen)
+            .map(|(count, &is_chosen)| count * u64::from(is_chosen));
         return Amount::Integer(counts.map(i128::from).sum());
     }
     row.values()
-        .map(Amount::of)
+        .zip(chosen)
+        .filter(|(_, is_chosen)| **is_chosen)
+        .map(|(value, _)| Amount::of(value))
         .fold(Amount::default(), |a, b| combine(value_type, a, b))
 }
 
-fn by_node(mut rows: Rows, metric: &Metric, shape: &Shape) -> Result<Vec<Split>, Error> {
+fn by_node(
+    mut rows: Rows,
+    metric: &Metric,
+    shape: &Shape,
+    chosen: &[bool],
+) -> Result<Vec<Split>, Error> {
     let mut nodes = Vec::with_capacity(shape.nodes.len());
     for node in 0..shape.nodes.len() {
         let amount = rows
             .get(node)?
-            .map(|row| over_locations(row, metric.value_type));
+            .map(|row| over_locations(row, metric.value_type, chosen));
         let amount = amount.unwrap_or_default();
         nodes.push(Split {
             own: amount,

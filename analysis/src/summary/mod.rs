@@ -1,21 +1,36 @@
 //! Where the time went: a profile's values, combined over all threads.
 
+mod activity;
 mod amount;
+mod cores;
+mod findings;
+mod ledger;
 mod metrics;
+pub(crate) mod overhead;
 mod ranks;
 mod ratios;
+pub(crate) mod rows;
 mod run;
-mod shape;
+mod selection;
+pub(crate) mod shape;
+mod split;
 mod time;
 
 use partitur_cube::{Error, Reader};
 
+use crate::progress::Progress;
+pub use activity::Activity;
 pub use amount::Amount;
+pub use findings::{Finding, FindingKind};
+use ledger::Ledger;
 pub use metrics::{MetricColumn, Split};
+pub use overhead::Overhead;
 pub use ranks::OverRanks;
 pub use ratios::Ratio;
 pub use run::{Run, Warning};
+pub use selection::Selection;
 use shape::Shape;
+pub use split::{Efficiency, Factors, TimeSplit};
 pub use time::Times;
 
 /// A profile, by region and by call path.
@@ -25,6 +40,16 @@ pub struct Summary {
     pub run: Run,
     /// Reasons to distrust the numbers.
     pub warnings: Vec<Warning>,
+    /// Further reasons, which the run did not know of: too few cores, a high overhead.
+    pub doubts: Vec<Warning>,
+    /// What measuring is estimated to have cost; `None` if the profile lacks times or visits.
+    pub overhead: Option<Overhead>,
+    /// What the threads spent their time on; `None` if the profile has no times.
+    pub split: Option<TimeSplit>,
+    /// For a run of several MPI ranks or OpenMP threads.
+    pub efficiency: Option<Efficiency>,
+    /// What is worth changing, the most costly first.
+    pub findings: Vec<Finding>,
     /// The metrics other than times and visits that have data.
     pub metrics: Vec<MetricColumn>,
     /// The metrics that have data but whose values are not single numbers.
@@ -51,6 +76,8 @@ pub struct Costs {
 pub struct RegionCosts {
     /// Its index in the profile's regions.
     pub region: usize,
+    /// What its self time is spent on, in its costliest call path.
+    pub activity: Activity,
     /// What it took.
     pub costs: Costs,
 }
@@ -60,6 +87,8 @@ pub struct RegionCosts {
 pub struct CallPathCosts {
     /// Its index in the profile's call nodes.
     pub node: usize,
+    /// What its self time is spent on.
+    pub activity: Activity,
     /// Its parent's index in [`Summary::call_paths`].
     pub parent: Option<usize>,
     /// The number of call paths above it.
@@ -71,41 +100,93 @@ pub struct CallPathCosts {
 impl Summary {
     /// Reads each row of `profile` once, and holds only a few at a time.
     pub fn of(profile: &Reader) -> Result<Self, Error> {
+        Self::of_selection(profile, &Selection::default(), &Progress::default())
+    }
+
+    /// The same for a part of the profile.
+    pub fn of_selection(
+        profile: &Reader,
+        selection: &Selection,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         let definitions = profile.definitions();
-        let shape = Shape::of(definitions);
+        let shape = match &selection.regions {
+            None => Shape::of(definitions),
+            Some(focus) => Shape::within(definitions, Some(focus)),
+        };
+        let chosen = selection.locations(definitions);
+        let activities = Activity::of_nodes(definitions);
+        let mut ledger = Ledger::new(definitions, &activities);
         let (times, metrics) = rayon::join(
-            || time::sweep(profile, &shape),
-            || metrics::sweep(profile, &shape),
+            || time::sweep(profile, &shape, &chosen, &mut ledger, progress),
+            || metrics::sweep(profile, &shape, &chosen),
         );
         let (times, metrics) = (times?, metrics?);
 
-        let mut regions: Vec<_> = (shape.regions.iter().zip(times.regions).zip(metrics.regions))
-            .map(|((&region, times), metrics)| RegionCosts {
+        let mut heaviest = vec![(f64::NEG_INFINITY, Activity::Computation); shape.regions.len()];
+        for ((node, times), &activity) in shape.nodes.iter().zip(&times.nodes).zip(&activities) {
+            if let Some(region) = node.region.filter(|&region| times.own > heaviest[region].0) {
+                heaviest[region] = (times.own, activity);
+            }
+        }
+        let costs = |(times, metrics)| Costs { times, metrics };
+        let regions = times.regions.into_iter().zip(metrics.regions).map(costs);
+        let regions = (shape.regions.iter().zip(heaviest).zip(regions)).map(
+            |((&region, (_, activity)), costs)| RegionCosts {
                 region,
-                costs: Costs { times, metrics },
-            })
-            .collect();
-        regions.sort_by(|a, b| b.costs.times.own.total_cmp(&a.costs.times.own));
-        let nodes = times.nodes.into_iter().zip(metrics.nodes);
-        let nodes = nodes
-            .map(|(times, metrics)| Costs { times, metrics })
-            .collect();
+                activity,
+                costs,
+            },
+        );
+        let nodes = times.nodes.into_iter().zip(metrics.nodes).map(costs);
 
-        Ok(Self {
-            run: Run::new(definitions, times.threads.as_deref(), times.outside_mpi),
+        let outside_mpi = times
+            .threads
+            .as_ref()
+            .and_then(|_| ledger.outside_mpi(&times.ranks));
+        let mut summary = Self {
+            run: Run::new(definitions, &chosen, times.threads.as_deref(), outside_mpi),
             warnings: run::warnings(definitions),
+            doubts: Vec::new(),
+            overhead: None,
+            split: None,
+            efficiency: None,
+            findings: Vec::new(),
             ratios: Ratio::among(&metrics.columns),
             metrics: metrics.columns,
             compound_metrics: metrics.compound,
-            regions,
-            call_paths: largest_first(&shape, nodes),
-        })
+            regions: regions.collect(),
+            call_paths: largest_first(&shape, nodes.collect(), &activities),
+        };
+        if times.threads.is_some() {
+            let job = split::Job::of(&ledger, &times.ranks, &chosen);
+            summary.split = Some(job.split());
+            summary.efficiency = job.efficiency().filter(|_| selection.threads.is_empty());
+            summary.overhead = Overhead::of(&ledger, job.seconds());
+            summary.doubts.extend(cores::shortage(definitions, &job));
+            summary
+                .doubts
+                .extend(summary.overhead.and_then(|it| it.warning()));
+            summary.findings = findings::of(definitions, &summary, &times.balances);
+        }
+        summary
+            .regions
+            .sort_by(|a, b| b.costs.times.own.total_cmp(&a.costs.times.own));
+        Ok(summary)
     }
 }
 
-fn largest_first(shape: &Shape, mut nodes: Vec<Costs>) -> Vec<CallPathCosts> {
+fn largest_first(
+    shape: &Shape,
+    mut nodes: Vec<Costs>,
+    activities: &[Activity],
+) -> Vec<CallPathCosts> {
     let mut paths = Vec::with_capacity(nodes.len());
-    let mut pending: Vec<_> = shape.tree.roots().map(|root| (root, None, 0)).collect();
+    let roots = shape
+        .tree
+        .roots()
+        .filter(|&root| !shape.nodes[root].is_hidden);
+    let mut pending: Vec<_> = roots.map(|root| (root, None, 0)).collect();
     pending.reverse();
     while let Some((node, parent, depth)) = pending.pop() {
         let mut children: Vec<_> = shape.tree.children(node).collect();
@@ -118,6 +199,7 @@ fn largest_first(shape: &Shape, mut nodes: Vec<Costs>) -> Vec<CallPathCosts> {
         );
         paths.push(CallPathCosts {
             node,
+            activity: activities[node],
             parent,
             depth,
             costs: std::mem::take(&mut nodes[node]),

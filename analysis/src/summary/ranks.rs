@@ -15,6 +15,23 @@ pub struct OverRanks {
     pub slowest: u64,
 }
 
+/// One time of each thread of a process, in seconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct OverThreads {
+    pub mean: f64,
+    pub max: f64,
+    /// The location that has the most.
+    pub slowest: usize,
+}
+
+/// How evenly a region's self time is shared.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Balance {
+    pub ranks: Option<OverRanks>,
+    /// Among the threads that ran it, in the process where they differ most.
+    pub threads: Option<OverThreads>,
+}
+
 /// Which locations make up which rank.
 pub(super) struct Ranks {
     /// The rank of each process.
@@ -24,26 +41,61 @@ pub(super) struct Ranks {
 }
 
 impl Ranks {
-    pub fn of(definitions: &Definitions) -> Self {
-        let mut numbers = Vec::new();
+    /// The ranks that have a `chosen` location.
+    pub fn of(definitions: &Definitions, chosen: &[bool]) -> Self {
+        let groups = &definitions.location_groups;
         // A process that a rank forks is no rank, and would count as one that never calls MPI.
         let is_mpi = |group: &LocationGroup| group.name.starts_with("MPI Rank");
-        let has_mpi = definitions.location_groups.iter().any(is_mpi);
-        let groups = definitions.location_groups.iter().map(|group| {
-            (group.kind == LocationGroupKind::Process && is_mpi(group) == has_mpi).then(|| {
-                numbers.push(group.rank);
-                numbers.len() - 1
+        let has_mpi = groups.iter().any(is_mpi);
+        let (mut numbers, mut places) = (Vec::new(), vec![None; groups.len()]);
+        let locations = definitions.locations.iter().zip(chosen);
+        let of_location = locations.map(|(location, &is_chosen)| {
+            let group = &groups[location.group];
+            let is_rank = group.kind == LocationGroupKind::Process && is_mpi(group) == has_mpi;
+            (is_chosen && is_rank).then(|| {
+                *places[location.group].get_or_insert_with(|| {
+                    numbers.push(group.rank);
+                    numbers.len() - 1
+                })
             })
         });
-        let groups: Vec<_> = groups.collect();
         Self {
-            of_location: definitions
-                .locations
-                .iter()
-                .map(|location| groups[location.group])
-                .collect(),
+            of_location: of_location.collect(),
             numbers,
         }
+    }
+
+    /// Whether a location belongs to a rank.
+    pub fn has(&self, location: usize) -> bool {
+        self.of_location[location].is_some()
+    }
+
+    pub fn balance(&self, times: &[f64], ran: &[bool]) -> Balance {
+        Balance {
+            ranks: self.spread(times, ran),
+            threads: self.least_even_process(times, ran),
+        }
+    }
+
+    fn least_even_process(&self, times: &[f64], ran: &[bool]) -> Option<OverThreads> {
+        if self.of_location.len() == self.numbers.len() {
+            return None;
+        }
+        let mut sums = vec![(0_u32, OverThreads::default()); self.numbers.len()];
+        for (location, rank) in self.of_location.iter().enumerate() {
+            if let (Some(rank), true) = (*rank, ran[location]) {
+                let (count, sum) = &mut sums[rank];
+                *count += 1;
+                sum.mean += (times[location] - sum.mean) / f64::from(*count);
+                if times[location] > sum.max {
+                    (sum.max, sum.slowest) = (times[location], location);
+                }
+            }
+        }
+        let teams = sums.into_iter().filter(|&(count, _)| count > 1);
+        teams
+            .map(|(_, times)| times)
+            .max_by(|a, b| (a.max - a.mean).total_cmp(&(b.max - b.mean)))
     }
 
     /// A rank's time is the longest among its threads that `count`, or else 0. A mean or a sum over
@@ -95,7 +147,8 @@ mod tests {
                 .locations
                 .push(Location::thread(group, 0, "Master thread"));
         }
-        let spread = Ranks::of(&definitions).spread(&[2.0, 4.0, 0.0], &[true, true, false]);
+        let spread =
+            Ranks::of(&definitions, &[true; 3]).spread(&[2.0, 4.0, 0.0], &[true, true, false]);
         assert_eq!(spread.map(|it| (it.min, it.mean)), Some((2.0, 3.0)));
     }
 }

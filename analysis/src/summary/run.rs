@@ -42,6 +42,7 @@ pub struct Warning {
 impl Run {
     pub(super) fn new(
         definitions: &Definitions,
+        chosen: &[bool],
         thread_times: Option<&[f64]>,
         outside_mpi: Option<OverRanks>,
     ) -> Self {
@@ -49,7 +50,13 @@ impl Run {
             .call_nodes
             .first()
             .map(|root| &definitions.regions[root.region]);
-        let groups = definitions.location_groups.iter();
+        let locations = definitions.locations.iter().zip(chosen);
+        let locations =
+            locations.filter_map(|(location, &is_chosen)| is_chosen.then_some(location));
+        let groups: BTreeSet<_> = locations.clone().map(|location| location.group).collect();
+        let groups = groups
+            .iter()
+            .map(|&group| &definitions.location_groups[group]);
         let processes = groups.filter(|group| group.kind == LocationGroupKind::Process);
         let hosts: BTreeSet<_> = processes
             .clone()
@@ -71,11 +78,7 @@ impl Run {
                 .collect(),
             outside_mpi,
             processes: processes.count(),
-            threads: definitions
-                .locations
-                .iter()
-                .filter(|l| l.kind != LocationKind::Metric)
-                .count(),
+            threads: locations.filter(|l| l.kind != LocationKind::Metric).count(),
             seconds: thread_times.map(|times| times.iter().copied().fold(0.0, f64::max)),
             thread_seconds: thread_times
                 .unwrap_or_default()
@@ -96,5 +99,8 @@ pub(super) fn warnings(definitions: &Definitions) -> Vec<Warning> {
             count,
         })
     };
-    definitions.attributes.iter().filter_map(warning).collect()
+    let mut warnings: Vec<_> = definitions.attributes.iter().filter_map(warning).collect();
+    // The process that brought a job down explains all that follows.
+    warnings.sort_by_key(|warning| (warning.kind != "crashed", warning.kind != "unfinished"));
+    warnings
 }

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use partitur_cube::{Definitions, Forest, Region, Step};
 
-pub(super) struct Shape {
+pub(crate) struct Shape {
     /// The call tree, in which `TASKS` is a root.
     pub tree: Forest,
     pub nodes: Vec<NodeShape>,
@@ -18,7 +18,7 @@ pub(super) struct Shape {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct NodeShape {
+pub(crate) struct NodeShape {
     pub parent: Option<usize>,
     /// The entry in [`Shape::regions`] to which it adds; `None` for stubs and for `TASKS`.
     pub region: Option<usize>,
@@ -26,10 +26,18 @@ pub(super) struct NodeShape {
     pub outermost: bool,
     /// Whether it is the root of a restated tree.
     pub restates: bool,
+    /// Whether it lies outside the regions that were selected.
+    pub is_hidden: bool,
 }
 
 impl Shape {
     pub fn of(definitions: &Definitions) -> Self {
+        Self::within(definitions, None)
+    }
+
+    /// With a `focus`, which has a flag for each region, the outermost calls of those regions are
+    /// the roots, and all that is outside them is hidden.
+    pub fn within(definitions: &Definitions, focus: Option<&[bool]>) -> Self {
         let calls = &definitions.call_nodes;
         let region_of = |node: usize| &definitions.regions[calls[node].region];
         let is_tasks = |node| is_tasks_root(region_of(node));
@@ -42,11 +50,15 @@ impl Shape {
             .map(|n| calls[n].region)
             .collect();
 
+        let shown = focus.map(|focus| shown_nodes(definitions, focus, is_restated));
+        let is_shown = |node: usize| shown.as_ref().is_none_or(|shown| shown[node]);
+
         let mut regions = Vec::new();
         let mut known = HashMap::with_capacity(definitions.regions.len());
         let shape_of = |node: usize| {
-            let is_stub = restated.contains(&calls[node].region) && !is_restated(node);
-            let region = (!is_stub && !is_tasks(node)).then(|| {
+            let is_stub =
+                focus.is_none() && restated.contains(&calls[node].region) && !is_restated(node);
+            let region = (is_shown(node) && !is_stub && !is_tasks(node)).then(|| {
                 let named = calls[node]
                     .parent
                     .filter(|_| is_instance(region_of(node)))
@@ -60,13 +72,16 @@ impl Shape {
                     regions.len() - 1
                 })
             });
-            let restates = is_tasks(node) || is_phase(node);
-            let parent = calls[node].parent.filter(|_| !restates);
+            let restates = focus.is_none() && (is_tasks(node) || is_phase(node));
+            let parent = calls[node]
+                .parent
+                .filter(|&parent| !restates && is_shown(parent) == is_shown(node));
             NodeShape {
                 parent,
                 region,
                 outermost: false,
                 restates,
+                is_hidden: !is_shown(node),
             }
         };
         let mut nodes: Vec<_> = (0..calls.len()).map(shape_of).collect();
@@ -81,12 +96,33 @@ impl Shape {
     }
 }
 
+/// The nodes in and below the regions of `focus`. Restated trees are shown only if nothing else
+/// would be, and otherwise their stubs stand for them.
+fn shown_nodes(
+    definitions: &Definitions,
+    focus: &[bool],
+    is_restated: impl Fn(usize) -> bool,
+) -> Vec<bool> {
+    let mut nodes: Vec<[bool; 2]> = Vec::with_capacity(definitions.call_nodes.len());
+    for (node, call) in definitions.call_nodes.iter().enumerate() {
+        let [inside, restated] = call.parent.map_or([false; 2], |parent| nodes[parent]);
+        let restated =
+            restated || is_restated(node) || is_tasks_root(&definitions.regions[call.region]);
+        nodes.push([inside || focus[call.region], restated]);
+    }
+    let only_restated = !nodes.contains(&[true, false]);
+    nodes
+        .iter()
+        .map(|&node| node == [true, only_restated])
+        .collect()
+}
+
 fn is_tasks_root(region: &Region) -> bool {
     region.name == "TASKS" && region.role == "artificial"
 }
 
 /// Score-P puts each visit of a dynamic region in a made-up region below it.
-fn is_instance(region: &Region) -> bool {
+pub(crate) fn is_instance(region: &Region) -> bool {
     region.name.starts_with("instance=") && region.role == "unknown"
 }
 

@@ -1,10 +1,15 @@
 //! Times and visits, over threads.
 
-use partitur_cube::{Error, MetricKind, Reader, Rows, Step};
+use std::mem::take;
 
-use super::ranks::{OverRanks, Ranks};
+use partitur_cube::{Error, Reader, Step};
+
+use super::ledger::Ledger;
+use super::ranks::{Balance, OverRanks, Ranks};
+use super::rows::{NodeRow, add_row, largest};
 use super::shape::Shape;
 use crate::marks;
+use crate::progress::Progress;
 
 /// The times of a region or call path in seconds, and its visits.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -15,6 +20,8 @@ pub struct Times {
     pub total: f64,
     /// The largest total of any one thread.
     pub slowest: f64,
+    /// The largest self time of any one thread.
+    pub own_slowest: f64,
     /// With several ranks: the totals of each rank's slowest thread in it.
     pub ranks: Option<OverRanks>,
     /// The threads that ran it. An OpenMP worker does not run the code that forked it.
@@ -31,13 +38,24 @@ pub struct Times {
     pub own_is_estimate: bool,
     /// The summed length of all visits. Unlike the total it includes recursive visits, and
     /// leaves out threads that did not run it.
-    in_visits: f64,
+    pub(super) in_visits: f64,
 }
 
 impl Times {
     /// The mean length of a visit.
     pub fn mean(&self) -> Option<f64> {
         (self.visits > 0).then(|| self.in_visits / self.visits as f64)
+    }
+
+    /// The most total time of a rank, or with one process of a thread, divided by the mean.
+    pub fn imbalance(&self) -> Option<f64> {
+        let (max, mean) = match self.ranks {
+            Some(ranks) => (ranks.max, ranks.mean),
+            None if self.threads > 1 => (self.slowest, self.total / self.threads as f64),
+            None => return None,
+        };
+        // A total may include threads that did not run the region, only what it forked.
+        (mean > 0.0).then(|| (max / mean).max(1.0))
     }
 
     /// Adds what adds up over call paths whether or not they are nested.
@@ -55,29 +73,33 @@ impl Times {
 pub(super) struct Sweep {
     pub nodes: Vec<Times>,
     pub regions: Vec<Times>,
+    /// One for each region.
+    pub balances: Vec<Balance>,
     /// The time of each location; `None` if the profile has no times.
     pub threads: Option<Vec<f64>>,
-    pub outside_mpi: Option<OverRanks>,
+    pub ranks: Ranks,
 }
 
 /// The metrics that [`Times`] stands for.
 pub(super) const METRICS: [&str; 4] = ["time", "visits", "min_time", "max_time"];
 
-/// Less self time than this share of a node's total is an error of rounding.
-const ROUNDING: f64 = 1e-12;
-
 /// Visits children before their parents, which need their sum for each location.
-pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
+pub(super) fn sweep(
+    profile: &Reader,
+    shape: &Shape,
+    chosen: &[bool],
+    ledger: &mut Ledger,
+    progress: &Progress,
+) -> Result<Sweep, Error> {
     let definitions = profile.definitions();
-    let (locations, ranks) = (definitions.locations.len(), Ranks::of(definitions));
-    let mut in_mpi = Vec::new();
-    let mut row = NodeRow::open(profile)?;
+    let ranks = Ranks::of(definitions, chosen);
+    let mut row = NodeRow::open(profile, chosen)?;
     let mut nodes = vec![Times::default(); shape.nodes.len()];
     let mut regions = vec![RegionSum::default(); shape.regions.len()];
     for region in shape.nodes.iter().filter_map(|node| node.region) {
         regions[region].paths_left += 1;
     }
-    let mut threads = vec![0.0; locations];
+    let mut threads = vec![0.0; chosen.len()];
     // One entry per open node. It stays empty until a child is done, so depth costs no memory.
     let mut below: Vec<Vec<f64>> = Vec::new();
 
@@ -87,26 +109,25 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
         region.attributes.contains(&mark)
     };
 
+    progress.expect(nodes.len() as u64);
     for step in shape.tree.walk() {
         let Step::Leave(node) = step else {
             below.push(Vec::new());
             continue;
         };
         let mut children = below.pop().unwrap_or_default();
-        nodes[node] = row.read(node, &mut children)?;
+        progress.advance(1);
+        if shape.nodes[node].is_hidden {
+            continue;
+        }
+        let region = &definitions.regions[definitions.call_nodes[node].region];
+        nodes[node] = row.read(node, &mut children, region.paradigm == "sampling")?;
         nodes[node].total_is_estimate = is_estimate(node);
         nodes[node].own_is_estimate =
             is_estimate(node) || shape.tree.children(node).any(is_estimate);
         nodes[node].ranks = ranks.spread(&row.time.values, &row.ran);
-        if definitions.regions[definitions.call_nodes[node].region].paradigm == "mpi" {
-            // Its self time, since MPI can call the program back, and that can call MPI.
-            add_row(&mut in_mpi, &row.time.values);
-            in_mpi
-                .iter_mut()
-                .zip(children)
-                .for_each(|(sum, below)| *sum -= below);
-        }
         if let Some(region) = shape.nodes[node].region {
+            ledger.add(node, &row);
             regions[region].add(&nodes[node], &row, shape.nodes[node].outermost, &ranks);
         }
         match below.last_mut() {
@@ -115,172 +136,25 @@ pub(super) fn sweep(profile: &Reader, shape: &Shape) -> Result<Sweep, Error> {
             None => add_row(&mut threads, &row.time.values),
         }
     }
-    let regions = regions.into_iter().map(|region| region.times).collect();
-    let outside: Vec<f64> = threads
-        .iter()
-        .zip(&in_mpi)
-        .map(|(all, mpi)| all - mpi)
-        .collect();
-    let is_main: Vec<bool> = definitions
-        .locations
-        .iter()
-        .map(|location| location.rank == 0)
-        .collect();
+    let regions = regions.into_iter().map(|sum| (sum.times, sum.balance));
+    let (regions, balances) = regions.unzip();
     Ok(Sweep {
-        outside_mpi: ranks
-            .spread(&outside, &is_main)
-            .filter(|_| !in_mpi.is_empty() && row.time.rows.is_some()),
         nodes,
         regions,
+        balances,
         threads: row.time.rows.is_some().then_some(threads),
+        ranks,
     })
-}
-
-fn add_row(sum: &mut Vec<f64>, row: &[f64]) {
-    sum.resize(row.len(), 0.0);
-    sum.iter_mut()
-        .zip(row)
-        .for_each(|(sum, value)| *sum += value);
-}
-
-fn largest(row: &[f64]) -> f64 {
-    row.iter().copied().fold(0.0, f64::max)
-}
-
-/// One metric, and its values for the current node.
-struct Column<'a> {
-    rows: Option<Rows<'a>>,
-    inclusive: bool,
-    values: Vec<f64>,
-}
-
-impl<'a> Column<'a> {
-    fn open(profile: &'a Reader, name: &str) -> Result<Self, Error> {
-        let definitions = profile.definitions();
-        let metric = definitions.find_metric(name);
-        Ok(Self {
-            rows: metric
-                .map(|metric| profile.rows(metric))
-                .transpose()?
-                .filter(Rows::has_data),
-            inclusive: metric.is_some_and(|m| definitions.metrics[m].kind == MetricKind::Inclusive),
-            values: vec![0.0; definitions.locations.len()],
-        })
-    }
-
-    fn read(&mut self, node: usize) -> Result<(), Error> {
-        let Some(row) = self
-            .rows
-            .as_mut()
-            .map(|rows| rows.get(node))
-            .transpose()?
-            .flatten()
-        else {
-            self.values.fill(0.0);
-            return Ok(());
-        };
-        self.values.clear();
-        if let Some(values) = row.numbers::<f64>() {
-            self.values.extend(values);
-        } else if let Some(values) = row.numbers::<u64>() {
-            self.values.extend(values.map(|value| value as f64));
-        } else {
-            self.values
-                .extend(row.values().map(|value| value.as_f64().unwrap_or(f64::NAN)));
-        }
-        Ok(())
-    }
-}
-
-/// The current node, location by location.
-struct NodeRow<'a> {
-    /// After [`read`](Self::read) its values are inclusive, whatever the file holds.
-    time: Column<'a>,
-    visits: Column<'a>,
-    min: Column<'a>,
-    max: Column<'a>,
-    ran: Vec<bool>,
-}
-
-impl<'a> NodeRow<'a> {
-    fn open(profile: &'a Reader) -> Result<Self, Error> {
-        let [time, visits, min, max] = METRICS.map(|name| Column::open(profile, name));
-        let ran = vec![false; profile.definitions().locations.len()];
-        Ok(Self {
-            time: time?,
-            visits: visits?,
-            min: min?,
-            max: max?,
-            ran,
-        })
-    }
-
-    /// `below` is the summed time of the node's children, or empty.
-    fn read(&mut self, node: usize, below: &mut Vec<f64>) -> Result<Times, Error> {
-        for column in [
-            &mut self.time,
-            &mut self.visits,
-            &mut self.min,
-            &mut self.max,
-        ] {
-            column.read(node)?;
-        }
-        below.resize(self.ran.len(), 0.0);
-        if !self.time.inclusive {
-            add_row(&mut self.time.values, below);
-        }
-
-        let mut times = Times {
-            slowest: largest(&self.time.values),
-            ..Times::default()
-        };
-        let (mut min, mut max) = (f64::INFINITY, f64::NEG_INFINITY);
-        for (location, ran) in self.ran.iter_mut().enumerate() {
-            let (total, visits) = (self.time.values[location], self.visits.values[location]);
-            let own = total - below[location];
-            let own = if own.abs() <= total * ROUNDING {
-                0.0
-            } else {
-                own
-            };
-            times.total += total;
-            times.own += own;
-            // A thread with no visit and no time of its own only passes its children's time up.
-            // One with time but no visit continued a visit that began on another thread.
-            *ran = visits > 0.0 || own > 0.0;
-            if !*ran {
-                continue;
-            }
-            times.threads += 1;
-            times.visits = times.visits.saturating_add(visits as u64);
-            times.in_visits += total;
-            if visits > 0.0 || self.max.values[location] > 0.0 {
-                min = min.min(self.min.values[location]);
-                max = max.max(self.max.values[location]);
-            }
-        }
-        times.min = self
-            .min
-            .rows
-            .as_ref()
-            .and(Some(min))
-            .filter(|min| min.is_finite());
-        times.max = self
-            .max
-            .rows
-            .as_ref()
-            .and(Some(max))
-            .filter(|max| max.is_finite());
-        Ok(times)
-    }
 }
 
 /// A region's times. Its rows are held only from its first call path to its last.
 #[derive(Clone, Default)]
 struct RegionSum {
     times: Times,
+    balance: Balance,
     paths_left: usize,
     totals: Vec<f64>,
+    own: Vec<f64>,
     ran: Vec<bool>,
 }
 
@@ -289,9 +163,11 @@ impl RegionSum {
         self.paths_left -= 1;
         if self.paths_left == 0 && self.ran.is_empty() {
             self.times = *path;
+            self.balance = ranks.balance(&row.own, &row.ran);
             return;
         }
         self.times.add_path(path);
+        add_row(&mut self.own, &row.own);
         if outermost {
             self.times.total += path.total;
             add_row(&mut self.totals, &row.time.values);
@@ -302,12 +178,16 @@ impl RegionSum {
             .zip(&row.ran)
             .for_each(|(any, this)| *any |= this);
         if self.paths_left == 0 {
-            self.times.ranks = ranks.spread(&self.totals, &self.ran);
-            self.times.slowest = largest(&std::mem::take(&mut self.totals));
-            self.times.threads = std::mem::take(&mut self.ran)
-                .iter()
-                .filter(|&&ran| ran)
-                .count();
+            let (totals, own, ran) = (
+                take(&mut self.totals),
+                take(&mut self.own),
+                take(&mut self.ran),
+            );
+            self.times.ranks = ranks.spread(&totals, &ran);
+            self.times.slowest = largest(&totals);
+            self.times.own_slowest = largest(&own);
+            self.times.threads = ran.iter().filter(|&&ran| ran).count();
+            self.balance = ranks.balance(&own, &ran);
         }
     }
 }

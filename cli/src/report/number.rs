@@ -1,23 +1,11 @@
 //! Numbers at the precision that people compare.
 
 use partitur_analysis::summary::Amount;
+use partitur_analysis::wording::three_digits;
+pub use partitur_analysis::wording::{of, percent, seconds};
 
 /// What stands for a number that does not exist, such as the mean of no visits.
 pub const NONE: &str = "-";
-
-/// Three digits and a unit, as in `12.3 ms`.
-pub fn seconds(seconds: f64) -> String {
-    if seconds == 0.0 {
-        return "0".into();
-    }
-    // 0.9995 and more would be rounded to 1000 of the next smaller unit.
-    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
-    let unit = units
-        .into_iter()
-        .find(|(size, _)| seconds.abs() >= 0.9995 * size);
-    let (size, name) = unit.unwrap_or((1e-9, "ns"));
-    format!("{} {name}", three_digits(seconds / size))
-}
 
 /// A count is exact up to nine digits.
 pub fn amount(amount: Amount) -> String {
@@ -28,23 +16,6 @@ pub fn amount(amount: Amount) -> String {
         _ if (0.1..1e9).contains(&value.abs()) => three_digits(value),
         _ => format!("{value:.2e}"),
     }
-}
-
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
-}
-
-/// A number with its noun, as in `2 processes`.
-pub fn of(count: usize, one: &str, several: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { several })
-}
-
-fn three_digits(value: f64) -> String {
-    let decimals = [99.95, 9.995, 0.9995]
-        .iter()
-        .take_while(|&&limit| value.abs() < limit)
-        .count();
-    format!("{value:.decimals$}")
 }
 
 #[cfg(test)]

@@ -1,0 +1,268 @@
+//! The few things about a run that are worth changing.
+
+mod messages;
+mod threads;
+
+use partitur_cube::{Definitions, Region};
+
+use super::ranks::Balance;
+use super::{Activity, CallPathCosts, Summary, TimeSplit};
+use crate::wording::seconds;
+
+/// A finding must concern this share of the run's length.
+const WORTH_SAYING: f64 = 0.05;
+/// And this many seconds, since less is within the noise of starting a thread or a process.
+const LEAST_SECONDS: f64 = 1e-3;
+/// Of the regions with one kind of imbalance, no more than these are named.
+const MOST_OF_A_KIND: usize = 2;
+
+/// What a [`Finding`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum FindingKind {
+    RankImbalance,
+    ThreadImbalance,
+    SerialCode,
+    TinyParallelRegions,
+    SmallMessages,
+    SmallCollectives,
+    MpiTime,
+    BarrierWaiting,
+    LockContention,
+    IoTime,
+}
+
+impl FindingKind {
+    /// A word for programs.
+    pub fn slug(self) -> &'static str {
+        match self {
+            Self::RankImbalance => "rank_imbalance",
+            Self::ThreadImbalance => "thread_imbalance",
+            Self::SerialCode => "serial_code",
+            Self::TinyParallelRegions => "tiny_parallel_regions",
+            Self::SmallMessages => "small_messages",
+            Self::SmallCollectives => "small_collectives",
+            Self::MpiTime => "mpi_time",
+            Self::BarrierWaiting => "barrier_waiting",
+            Self::LockContention => "lock_contention",
+            Self::IoTime => "io_time",
+        }
+    }
+
+    fn advice(self) -> &'static str {
+        match self {
+            Self::RankImbalance => "Give that rank less work.",
+            Self::ThreadImbalance => "Share the work more evenly.",
+            Self::SerialCode => "Parallelise it, or use fewer threads.",
+            Self::TinyParallelRegions => "Merge them, or fork outside the loop.",
+            Self::SmallMessages => "Pack them into fewer.",
+            Self::SmallCollectives => "Combine them, or overlap them with work.",
+            Self::MpiTime => "A trace tells waiting from transfer.",
+            Self::BarrierWaiting => "Try another schedule, or nowait.",
+            Self::LockContention => "Hold it more briefly, or use a reduction.",
+            Self::IoTime => "Use fewer, larger requests.",
+        }
+    }
+}
+
+/// Something that costs the run much of its time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// What it is about.
+    pub kind: FindingKind,
+    /// A sentence that states it. It holds users' text.
+    pub message: String,
+    /// A sentence that says what to try.
+    pub advice: &'static str,
+    /// How much of the run's length it concerns. Findings can overlap.
+    pub seconds: f64,
+    /// The index in the profile's regions of the one that is most involved.
+    pub region: Option<usize>,
+    /// The file and line of that region, or else of the nearest caller that has them.
+    pub source: Option<(String, u32)>,
+    /// The rank that causes it.
+    pub rank: Option<u64>,
+    /// The thread that causes it, by its number in its process.
+    pub thread: Option<u64>,
+}
+
+/// What every rule looks at.
+struct Evidence<'a> {
+    definitions: &'a Definitions,
+    summary: &'a Summary,
+    split: &'a TimeSplit,
+    /// One for each of the summary's regions.
+    balances: &'a [Balance],
+}
+
+/// `balances` go with the summary's regions.
+pub(super) fn of(
+    definitions: &Definitions,
+    summary: &Summary,
+    balances: &[Balance],
+) -> Vec<Finding> {
+    let Some(split) = summary.split.as_ref().filter(|split| split.seconds > 0.0) else {
+        return Vec::new();
+    };
+    let evidence = Evidence {
+        definitions,
+        summary,
+        split,
+        balances,
+    };
+    let mut findings = messages::findings(&evidence);
+    findings.extend(threads::findings(&evidence));
+    findings.extend(evidence.io());
+    findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    findings
+}
+
+impl<'a> Evidence<'a> {
+    fn matters(&self, seconds: f64) -> bool {
+        seconds >= (WORTH_SAYING * self.split.seconds).max(LEAST_SECONDS)
+    }
+
+    /// A sum over threads as a part of the run's length.
+    fn of_run(&self, thread_seconds: f64) -> f64 {
+        thread_seconds / self.split.whole() * self.split.seconds
+    }
+
+    /// Such as `12%`, for a sum over threads.
+    fn percent(&self, thread_seconds: f64) -> String {
+        format!("{:.0}%", 100.0 * thread_seconds / self.split.whole())
+    }
+
+    fn region_index(&self, path: &CallPathCosts) -> usize {
+        self.definitions.call_nodes[path.node].region
+    }
+
+    fn region(&self, path: &CallPathCosts) -> &'a Region {
+        &self.definitions.regions[self.region_index(path)]
+    }
+
+    fn callers(&self, path: &'a CallPathCosts) -> impl Iterator<Item = &'a CallPathCosts> {
+        let paths = &self.summary.call_paths;
+        std::iter::successors(Some(path), move |path| Some(&paths[path.parent?]))
+    }
+
+    /// The summed self time of the call paths that `counts`, and the one that has the most.
+    fn heaviest(
+        &self,
+        counts: impl Fn(&CallPathCosts) -> bool,
+    ) -> Option<(f64, &'a CallPathCosts)> {
+        let paths = self.summary.call_paths.iter().filter(|path| counts(path));
+        let paths = paths.map(|path| (path.costs.times.own, path));
+        paths.reduce(|(sum, top), (own, path)| {
+            (
+                sum + own,
+                if own > top.costs.times.own { path } else { top },
+            )
+        })
+    }
+
+    /// A region's name, for a sentence.
+    fn name(&self, region: &Region) -> String {
+        const LONGEST: usize = 60;
+        if region.role == "artificial" && region.paradigm != "sampling" {
+            return "unmarked code".into();
+        }
+        // A C++ function is known by its name and source, and its parameters can fill lines.
+        let is_long =
+            region.name.chars().count() > LONGEST / 2 && region.name != region.mangled_name;
+        let name = match region.name.split_once('(') {
+            Some((name, _)) if is_long && !name.is_empty() && !name.ends_with("operator") => name,
+            _ => &region.name,
+        };
+        match name.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("`{}…`", &name[..end]),
+            None => format!("`{name}`"),
+        }
+    }
+
+    /// A library call's name, with that of the program's region that made it.
+    fn call(&self, path: &'a CallPathCosts) -> String {
+        let (region, name) = (self.region(path), self.name(self.region(path)));
+        let mut callers = self
+            .callers(path)
+            .skip(1)
+            .filter(|path| path.activity == Activity::Computation);
+        match callers.next().map(|path| self.region(path)) {
+            Some(caller) if caller.role != "artificial" && source(region).is_none() => {
+                format!("{name} in {}", self.name(caller))
+            }
+            _ => name,
+        }
+    }
+
+    fn about_region(
+        &self,
+        kind: FindingKind,
+        seconds: f64,
+        region: usize,
+        message: String,
+    ) -> Finding {
+        Finding {
+            kind,
+            message,
+            advice: kind.advice(),
+            seconds,
+            region: Some(region),
+            source: source(&self.definitions.regions[region]),
+            rank: None,
+            thread: None,
+        }
+    }
+
+    fn about_path(
+        &self,
+        kind: FindingKind,
+        seconds: f64,
+        path: &'a CallPathCosts,
+        message: String,
+    ) -> Finding {
+        Finding {
+            source: self
+                .callers(path)
+                .find_map(|path| source(self.region(path))),
+            ..self.about_region(kind, seconds, self.region_index(path), message)
+        }
+    }
+
+    /// The costliest of the imbalances that `of` finds in the regions that compute.
+    fn imbalances(&self, of: impl Fn(usize, &Balance) -> Option<Finding>) -> Vec<Finding> {
+        let regions = self.summary.regions.iter().zip(self.balances);
+        let working = regions
+            .filter(|(entry, _)| matches!(entry.activity, Activity::Computation | Activity::Io));
+        let mut findings: Vec<_> = working
+            .filter_map(|(entry, balance)| of(entry.region, balance))
+            .collect();
+        findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        findings.truncate(MOST_OF_A_KIND);
+        findings
+    }
+
+    fn io(&self) -> Option<Finding> {
+        let (sum, top) =
+            self.heaviest(|path| matches!(path.activity, Activity::Io | Activity::MpiIo))?;
+        let times = &top.costs.times;
+        let calls = times
+            .mean()
+            .map(|mean| format!(" ({} calls of {})", times.visits, seconds(mean)));
+        let message = format!(
+            "I/O takes {} of the time, most of it in {}{}.",
+            self.percent(sum),
+            self.call(top),
+            calls.unwrap_or_default()
+        );
+        let cost = self.of_run(sum);
+        self.matters(cost / 2.0)
+            .then(|| self.about_path(FindingKind::IoTime, cost, top, message))
+    }
+}
+
+fn source(region: &Region) -> Option<(String, u32)> {
+    let line = region
+        .first_line
+        .filter(|&line| line > 0 && !region.file.is_empty())?;
+    Some((region.file.clone(), line))
+}

@@ -1,0 +1,142 @@
+//! Findings about threads and OpenMP.
+
+use super::FindingKind::*;
+use super::{Activity, CallPathCosts, Evidence, Finding};
+use crate::wording::seconds;
+
+/// Forking and joining a team takes some microseconds, and tens if its threads sleep.
+const TINY: f64 = 50e-6;
+/// For each process.
+const MANY: f64 = 1000.0;
+
+pub(super) fn findings(evidence: &Evidence) -> Vec<Finding> {
+    let mut findings = imbalance(evidence);
+    findings.extend(tiny_regions(evidence));
+    let explained = findings.iter().map(|finding| finding.seconds).sum();
+    findings.extend(barriers(evidence, explained));
+    findings.extend(locks(evidence));
+    findings.extend(serial_code(evidence));
+    findings
+}
+
+fn imbalance(evidence: &Evidence) -> Vec<Finding> {
+    let Evidence {
+        split, definitions, ..
+    } = evidence;
+    // Only OpenMP shows for certain what the other threads do meanwhile.
+    let lost = if split.has_openmp {
+        evidence.of_run(split.waiting)
+    } else {
+        f64::INFINITY
+    };
+    evidence.imbalances(|region, balance| {
+        let threads = balance
+            .threads
+            .filter(|threads| threads.max > 1.1 * threads.mean)?;
+        let cost = (threads.max - threads.mean).min(lost);
+        let location = &definitions.locations[threads.slowest];
+        let rank = (evidence.summary.run.processes > 1)
+            .then(|| definitions.location_groups[location.group].rank);
+        evidence.matters(cost).then(|| {
+            let message = format!(
+                "Imbalance: thread {}{} spends {} in {}, the mean is {}.",
+                location.rank,
+                rank.map(|rank| format!(" of rank {rank}"))
+                    .unwrap_or_default(),
+                seconds(threads.max),
+                evidence.name(&definitions.regions[region]),
+                seconds(threads.mean)
+            );
+            Finding {
+                rank,
+                thread: Some(location.rank),
+                ..evidence.about_region(ThreadImbalance, cost, region, message)
+            }
+        })
+    })
+}
+
+fn tiny_regions(evidence: &Evidence) -> Option<Finding> {
+    let tiny = evidence.summary.call_paths.iter().filter(|path| {
+        evidence.region(path).role == "parallel"
+            && path.costs.times.mean().is_some_and(|mean| mean < TINY)
+    });
+    let forks =
+        |path: &CallPathCosts| path.costs.times.visits as f64 / path.costs.times.threads as f64;
+    let count: f64 = tiny.clone().map(forks).sum();
+    let time: f64 = tiny.clone().map(|path| path.costs.times.slowest).sum();
+    let top = tiny.max_by(|a, b| forks(a).total_cmp(&forks(b)))?;
+    let cost = time.min(evidence.split.seconds);
+    (count >= MANY && evidence.matters(cost)).then(|| {
+        let message = format!(
+            "Tiny parallel regions: {count:.0} forks of {} on average, most of them {}.",
+            seconds(time / count),
+            evidence.name(evidence.region(top))
+        );
+        evidence.about_path(TinyParallelRegions, cost, top, message)
+    })
+}
+
+fn barriers(evidence: &Evidence, explained: f64) -> Option<Finding> {
+    // A thread that joins others or sleeps on a condition does so by design.
+    let (sum, top) = evidence.heaviest(|path| {
+        path.activity == Activity::Barrier && evidence.region(path).paradigm == "openmp"
+    })?;
+    let time = evidence.of_run(sum);
+    (evidence.matters((time - explained) / 2.0) && explained < time / 2.0).then(|| {
+        let message = format!(
+            "Threads wait at barriers for {} of the time, longest at {}.",
+            evidence.percent(sum),
+            evidence.call(top)
+        );
+        evidence.about_path(BarrierWaiting, time - explained, top, message)
+    })
+}
+
+fn locks(evidence: &Evidence) -> Option<Finding> {
+    let (sum, top) = evidence.heaviest(|path| path.activity == Activity::Lock)?;
+    let cost = evidence.of_run(sum);
+    evidence.matters(cost).then(|| {
+        let message = format!(
+            "Threads wait for locks for {} of the time, longest at {}.",
+            evidence.percent(sum),
+            evidence.call(top)
+        );
+        evidence.about_path(LockContention, cost, top, message)
+    })
+}
+
+fn serial_code(evidence: &Evidence) -> Option<Finding> {
+    let Evidence { summary, split, .. } = evidence;
+    if split.idle_workers <= 0.0 {
+        return None;
+    }
+    let mut is_parallel = vec![false; evidence.definitions.call_nodes.len()];
+    for path in &summary.call_paths {
+        let region = evidence.region(path);
+        is_parallel[path.node] = region.paradigm == "openmp"
+            || region.name == "TASKS"
+            || path
+                .parent
+                .is_some_and(|parent| is_parallel[summary.call_paths[parent].node]);
+    }
+    let (sum, top) = evidence.heaviest(|path| {
+        !is_parallel[path.node] && matches!(path.activity, Activity::Computation | Activity::Io)
+    })?;
+    // Workers are also idle while their rank is in MPI, which is another finding.
+    let (serial, ranks) = (
+        sum / summary.run.processes as f64,
+        summary.run.processes as f64,
+    );
+    let threads = split.whole() / split.seconds / ranks;
+    let cost = (serial * (1.0 - 1.0 / threads)).min(evidence.of_run(split.idle_workers));
+    evidence.matters(cost).then(|| {
+        let message = format!(
+            "Serial code: workers are idle for {} outside parallel regions, {} of that in {}.",
+            seconds(serial),
+            seconds(top.costs.times.own / ranks),
+            evidence.name(evidence.region(top))
+        );
+        evidence.about_path(SerialCode, cost, top, message)
+    })
+}

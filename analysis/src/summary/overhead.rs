@@ -1,0 +1,118 @@
+//! What measuring cost: the number of visits, times a price for each.
+
+use partitur_cube::{Definitions, Region};
+
+use super::Warning;
+use super::ledger::Ledger;
+use crate::{marks, wording};
+
+/// Two clock reads, where the experiment does not say.
+const USUAL_FLOOR: f64 = 20e-9;
+/// A visit under Score-P, in such floors.
+const SCOREP_VISIT: f64 = 4.0;
+/// A demoted visit, in floors.
+const UNTIMED_VISIT: f64 = 0.25;
+/// The visits of a call path that a thread times before it can demote them.
+const VISITS_BEFORE_DEMOTION: f64 = 1000.0;
+/// From this share of a run on, the overhead distorts what is measured.
+const DISTORTING: f64 = 0.05;
+
+/// An estimate of the time that recording added to a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Overhead {
+    /// On the thread where it is largest.
+    pub seconds: f64,
+    /// That as a part of the run's length.
+    pub share: f64,
+    /// The visits of all threads.
+    pub visits: u64,
+    /// Whether the cost of a visit was measured in the run. Otherwise a usual one is assumed.
+    pub is_calibrated: bool,
+}
+
+/// The seconds that recording one visit takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Prices {
+    visit: f64,
+    counters: f64,
+    pub is_calibrated: bool,
+}
+
+impl Prices {
+    pub fn of(definitions: &Definitions) -> Self {
+        let recorded = definitions
+            .attribute(marks::VISIT_COST)
+            .and_then(|cost| cost.parse().ok());
+        let recorded = recorded.filter(|cost: &f64| (0.0..1.0).contains(cost));
+        let is_ours = definitions
+            .attribute("Creator")
+            .is_some_and(|creator| creator.contains("partitur"));
+        let has = |is_named: fn(&str) -> bool| {
+            f64::from(
+                definitions
+                    .metrics
+                    .iter()
+                    .any(|metric| is_named(&metric.name)),
+            )
+        };
+        // These take system calls. Other counters are read in a few instructions.
+        let counters = 34.0 * has(|name| name.starts_with("ru_"))
+            + 11.0 * has(|name| matches!(name, "task-clock" | "cpu-clock"));
+        Self {
+            visit: recorded.unwrap_or(USUAL_FLOOR * if is_ours { 1.0 } else { SCOREP_VISIT }),
+            counters: counters * recorded.unwrap_or(USUAL_FLOOR),
+            is_calibrated: recorded.is_some(),
+        }
+    }
+
+    /// The mean price on a call path that each of its threads took `visits` times.
+    pub fn of_visits(&self, region: &Region, visits: f64) -> f64 {
+        let is_demoted = region
+            .attributes
+            .iter()
+            .any(|(key, _)| key == marks::UNTIMED_VISITS);
+        let floors = match &*region.paradigm {
+            "sampling" => return 0.0,
+            _ if is_demoted => {
+                UNTIMED_VISIT + (1.0 - UNTIMED_VISIT) * (VISITS_BEFORE_DEMOTION / visits).min(1.0)
+            }
+            "mpi" => 1.5,
+            "openmp" => 2.0,
+            _ if region.role.starts_with("file io") => 2.0,
+            _ => 1.0,
+        };
+        floors * self.visit + self.counters
+    }
+}
+
+impl Overhead {
+    pub(super) fn of(ledger: &Ledger, run_seconds: f64) -> Option<Self> {
+        let locations = ledger.recording.iter().enumerate();
+        let costs = locations
+            .map(|(location, cost)| cost + ledger.time(super::Activity::Measurement, location));
+        let seconds = costs.fold(0.0, f64::max).min(run_seconds);
+        (seconds > 0.0).then(|| Self {
+            seconds,
+            share: seconds / run_seconds,
+            visits: ledger.visits as u64,
+            is_calibrated: ledger.prices.is_calibrated,
+        })
+    }
+
+    /// Whether it is large enough to distort the times.
+    pub fn distorts(&self) -> bool {
+        self.share >= DISTORTING
+    }
+
+    pub(super) fn warning(&self) -> Option<Warning> {
+        self.distorts().then(|| Warning {
+            kind: "overhead".into(),
+            message: format!(
+                "Measuring took an estimated {:.0}% of the run ({}), so short regions and their callers look slower than they are.",
+                100.0 * self.share,
+                wording::seconds(self.seconds)
+            ),
+            count: None,
+        })
+    }
+}

@@ -71,6 +71,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     merged.sort_by_key(|event| event.0);
     assert_eq!((&merged, errors), (&alone.0, alone.1));
 
+    let mut visited = Vec::new();
+    for location in LOCATIONS {
+        if let Ok(mut reader) = ARCHIVE.events(location) {
+            let _ = reader.for_each(|record| visited.push(seen(record)));
+        }
+    }
+    assert_eq!(visited, alone.0);
+
     let time = merged.get(merged.len() / 3).map_or(0, |event| event.1);
     let mut reader = ARCHIVE.merged_events(&LOCATIONS);
     reader.seek_time(time);

@@ -1,5 +1,7 @@
 //! Reads the events or snapshots of one location.
 
+use std::ops::ControlFlow;
+
 use super::Record;
 use super::stream::Stream;
 use crate::wire::Framing;
@@ -40,13 +42,30 @@ impl EventReader {
     /// Calls `visit` with each remaining event. This is the quickest way to read.
     #[inline]
     pub fn for_each(&mut self, mut visit: impl FnMut(Record<'_>)) -> Result<()> {
-        loop {
-            while let Some(record) = self.0.take_region_event() {
+        self.try_for_each(
+            #[inline(always)]
+            |record| {
                 visit(record);
+                ControlFlow::<()>::Continue(())
+            },
+        )
+        .map(drop)
+    }
+
+    /// Like [`for_each`](Self::for_each), but stops after an event for which `visit` breaks.
+    #[inline]
+    pub fn try_for_each<B>(
+        &mut self,
+        mut visit: impl FnMut(Record<'_>) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        loop {
+            if let Some(value) = self.0.visit_plain_events(&mut visit) {
+                return Ok(ControlFlow::Break(value));
             }
-            match self.0.next_record()? {
-                Some(record) => visit(record),
-                None => return Ok(()),
+            match self.0.next_record()?.map(&mut visit) {
+                Some(ControlFlow::Continue(())) => {}
+                Some(broken) => return Ok(broken),
+                None => return Ok(ControlFlow::Continue(())),
             }
         }
     }

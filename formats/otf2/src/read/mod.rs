@@ -9,6 +9,7 @@ mod merge;
 mod queue;
 mod records;
 mod seek;
+mod shortcuts;
 mod stream;
 mod tournament;
 

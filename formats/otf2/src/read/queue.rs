@@ -59,7 +59,8 @@ impl Queue {
         self.resume = loop {
             let time = stream.decoding.time;
             if framing == Framing::Events
-                && let Some((kind, region)) = stream.take_region()
+                && let Some((kind, region)) =
+                    stream.with_shortcuts(|shortcuts| shortcuts.take_region())
             {
                 self.entries[len] = Entry {
                     time,
@@ -76,7 +77,11 @@ impl Queue {
                     break None;
                 }
             }
-            if len + 1 == CAPACITY || !stream.peek_time_in_window() {
+            if len + 1 == CAPACITY
+                || stream
+                    .with_shortcuts(|shortcuts| shortcuts.peek_time())
+                    .is_none()
+            {
                 break Some((stream.chunks.position, stream.decoding.time));
             }
             len += 1;

@@ -1,13 +1,14 @@
-//! A location's file of records with timestamps, with shortcuts for the most common bytes.
+//! A location's file of records with timestamps.
+
+use std::ops::ControlFlow;
 
 use super::chunks::Chunks;
 use super::decoding::Timed;
+use super::shortcuts::Shortcuts;
 use super::{Decoding, Record};
 use crate::translation::Translation;
-use crate::wire::{
-    ATTRIBUTE_LIST, ENTER, Frame, Framing, Get, LEAVE, LOW_BYTES, TIMESTAMP, TIMESTAMP_LEN,
-};
-use crate::{ErrorKind, LocationId, RegionId, Result};
+use crate::wire::{ATTRIBUTE_LIST, Frame, Framing, TIMESTAMP};
+use crate::{ErrorKind, LocationId, Result};
 
 pub(super) struct Stream {
     pub(super) chunks: Chunks,
@@ -35,71 +36,26 @@ impl Stream {
         (self.chunks.position, self.decoding.time) = (position, time);
     }
 
-    /// The next 16 bytes, if the shortcuts may use them.
+    /// Lends `read` the shortcuts, if they apply, and goes on from where they end.
     #[inline(always)]
-    fn ahead(&self) -> Option<u128> {
-        let Chunks {
-            window,
-            position,
-            big_endian,
-            is_done,
-            ..
-        } = &self.chunks;
-        let bytes = window
-            .get(*position..position.wrapping_add(16))?
-            .try_into()
-            .ok()?;
-        (!(*big_endian | *is_done)).then(|| u128::from_le_bytes(bytes))
-    }
-
-    /// Reads the timestamp that `bytes` may begin with, and returns the seven bytes after it.
-    #[inline(always)]
-    fn take_timestamp(&mut self, bytes: u128) -> u64 {
-        if bytes as u8 != TIMESTAMP {
-            return bytes as u64;
-        }
-        self.decoding.set_time((bytes >> 8) as u64);
-        self.chunks.position += TIMESTAMP_LEN;
-        (bytes >> 72) as u64
-    }
-
-    /// Reads the Enter or Leave that `bytes` may begin with.
-    #[inline(always)]
-    fn take_region_from(&mut self, bytes: u64) -> Option<(u8, RegionId)> {
-        let (kind, count) = (bytes as u8, usize::from((bytes >> 8) as u8));
-        if !matches!(kind, ENTER | LEAVE) || count > 4 {
+    pub(super) fn with_shortcuts<R>(
+        &mut self,
+        read: impl FnOnce(&mut Shortcuts<'_>) -> Option<R>,
+    ) -> Option<R> {
+        let chunks = &mut self.chunks;
+        if chunks.big_endian | chunks.is_done {
             return None;
         }
-        self.chunks.position += 2 + count;
-        let region = RegionId((bytes >> 16 & LOW_BYTES[count]) as u32);
-        Some((kind, region.translate(&self.decoding.translation)))
-    }
-
-    /// Reads the next record if it is an Enter or Leave, without counting it.
-    #[inline(always)]
-    pub(super) fn take_region(&mut self) -> Option<(u8, RegionId)> {
-        self.take_region_from(self.ahead()? as u64)
-    }
-
-    /// Reads the next event if it is an Enter or Leave without attributes, as most are.
-    #[inline(always)]
-    pub(super) fn take_region_event(&mut self) -> Option<Record<'static>> {
-        let bytes = self.take_timestamp(self.ahead()?);
-        let (kind, region) = self.take_region_from(bytes)?;
-        self.events += 1;
-        Some(Record::of_region(
-            self.location,
-            self.decoding.time,
-            kind,
-            region,
-        ))
-    }
-
-    /// Reads the next event's time if that is quick. Returns whether an event follows for sure.
-    #[inline(always)]
-    pub(super) fn peek_time_in_window(&mut self) -> bool {
-        self.ahead()
-            .is_some_and(|bytes| self.take_timestamp(bytes) as u8 >= ATTRIBUTE_LIST)
+        let mut shortcuts = Shortcuts {
+            window: &chunks.window,
+            position: chunks.position,
+            location: self.location,
+            events: &mut self.events,
+            decoding: &mut self.decoding,
+        };
+        let result = read(&mut shortcuts);
+        chunks.position = shortcuts.position;
+        result
     }
 
     /// Passes over the next record if it is a whole event that lies in the window.
@@ -116,6 +72,18 @@ impl Stream {
             _ => return false,
         }
         true
+    }
+
+    /// Visits events for as long as the shortcuts can read them. Returns what `visit` broke with.
+    #[inline(never)]
+    pub(super) fn visit_plain_events<B>(
+        &mut self,
+        visit: &mut impl FnMut(Record<'_>) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.with_shortcuts(
+            #[inline(always)]
+            |shortcuts| shortcuts.visit_plain_events(visit).break_value(),
+        )
     }
 
     /// The time of the next event, which stays unread.
@@ -156,7 +124,10 @@ impl Stream {
 
     #[inline(always)]
     pub(super) fn next_event(&mut self) -> Result<Option<Record<'_>>> {
-        match self.take_region_event() {
+        match self.with_shortcuts(
+            #[inline(always)]
+            |shortcuts| shortcuts.take_region_event(),
+        ) {
             Some(record) => Ok(Some(record)),
             None => self.next_record(),
         }

@@ -56,6 +56,13 @@ pub(crate) enum Framing {
     Definitions,
 }
 
+impl Framing {
+    #[inline(always)]
+    fn lacks_length(self, kind: u8) -> bool {
+        self == Self::Events && lacks_length(kind)
+    }
+}
+
 /// A record's type, and where its fields lie.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame {
@@ -83,13 +90,11 @@ impl Frame {
         big_endian: bool,
     ) -> Result<Self, FrameError> {
         let rest = bytes.get(at..).unwrap_or_default();
-        let is_bare = |kind| framing == Framing::Events && lacks_length(kind);
         let (kind, head, len) = match *rest {
             [TIMESTAMP, ..] if framing != Framing::Definitions => (TIMESTAMP, 1, 8),
-            // A compressed integer's count tells the record's end just as a length does.
             [kind @ FIRST_RECORD..=u8::MAX, len @ 0..ESCAPE, ..] => {
-                let bare = u8::from(is_bare(kind));
-                (kind, usize::from(2 - bare), u64::from(len + bare))
+                let Self { start, end, .. } = Self::short(0, kind, len, framing);
+                (kind, start, (end - start) as u64)
             }
             [END_OF_CHUNK, ..] => return Err(FrameError::EndOfChunk),
             [END_OF_FILE, ..] => return Err(FrameError::EndOfFile),
@@ -97,7 +102,7 @@ impl Frame {
                 return Err(FrameError::Damaged("a record has a reserved type"));
             }
             [] | [_] => return Err(FrameError::Short(rest.len() as u64 + 1)),
-            [kind, ESCAPE, ..] if is_bare(kind) => (kind, 1, 1),
+            [kind, ESCAPE, ..] if framing.lacks_length(kind) => (kind, 1, 1),
             [kind, ESCAPE, ..] => (
                 kind,
                 10,
@@ -113,6 +118,17 @@ impl Frame {
             start: at + head,
             end: at + total as usize,
         })
+    }
+
+    /// The record at `at` that begins with `kind` and a `len` other than [`ESCAPE`]. Where it has
+    /// no length, `len` is a compressed integer's count, which tells its end just as well.
+    #[inline(always)]
+    pub(crate) fn short(at: usize, kind: u8, len: u8, framing: Framing) -> Self {
+        Self {
+            kind,
+            start: at + 2 - usize::from(framing.lacks_length(kind)),
+            end: at + 2 + usize::from(len),
+        }
     }
 
     #[inline(always)]

@@ -19,6 +19,13 @@ fn split(results: impl Iterator<Item = Result<Seen>>) -> (Vec<Seen>, Vec<Error>)
     (events, errors)
 }
 
+/// The events and the error that `for_each` gives, which has shortcuts that `next` lacks.
+fn visited(archive: &Archive) -> (Vec<Seen>, Option<String>) {
+    let (mut reader, mut events) = (archive.events(THREAD).unwrap(), Vec::new());
+    let result = reader.for_each(|record| events.push(seen(record)));
+    (events, result.err().map(|error| error.to_string()))
+}
+
 #[test]
 fn a_cut_file_gives_every_whole_event_and_then_says_where_it_ends() {
     let (_directory, layout) = scratch();
@@ -60,6 +67,10 @@ fn a_cut_file_gives_every_whole_event_and_then_says_where_it_ends() {
             matches!(error.kind(), ErrorKind::Truncated),
             "{len}: {error}"
         );
+        assert!(
+            visited(&archive) == (events, Some(error.to_string())),
+            "{len}"
+        );
         assert_eq!(error.path(), Some(&*path));
         assert!(
             (ends[..whole].last().copied().unwrap_or(0)..=len).contains(&error.offset().unwrap())
@@ -100,6 +111,7 @@ fn a_merge_goes_on_past_damaged_and_missing_locations() {
         bytes[random.usize(..original.len())] = random.u8(..);
         fs::write(layout.events(THREAD), bytes).unwrap();
         let (alone, own_errors) = split(archive.events(THREAD).unwrap().map(seen));
+        assert!(visited(&archive) == (alone.clone(), own_errors.first().map(Error::to_string)));
         let (mut merged, errors) = split(
             archive
                 .merged_events(&[0, 1, 2, 3].map(LocationId))

@@ -1,6 +1,7 @@
 //! Merging, seeking and looking up.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::os::unix::fs::FileExt;
 
 use partitur_otf2::*;
@@ -259,4 +260,24 @@ fn fields_that_old_producers_leave_out_get_their_defaults() {
             "SystemTreeNodeProperty node=0 name=0 value=5",
         ]
     );
+}
+
+#[test]
+fn reading_goes_on_after_the_event_at_which_a_visit_broke() {
+    let (_directory, layout) = scratch();
+    let archive = random_archive(&layout, &[12_000], 3);
+    let (mut reader, mut events) = (archive.events(LocationId(0)).unwrap(), Vec::new());
+    let mut visit = |record: Record<'_>| {
+        events.push(seen(record));
+        match events.len() % 7 {
+            0 => ControlFlow::Break(events.len() as u64),
+            _ => ControlFlow::Continue(()),
+        }
+    };
+    let mut breaks = 0;
+    while let ControlFlow::Break(count) = reader.try_for_each(&mut visit).unwrap() {
+        breaks += 1;
+        assert_eq!((count, reader.position()), (7 * breaks, 7 * breaks));
+    }
+    assert!(breaks == 12_000 / 7 && events == events_of(&archive, 0));
 }

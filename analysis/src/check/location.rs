@@ -1,5 +1,7 @@
 //! Hands each event of a location to the rules that it concerns.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use partitur_otf2::{Event, MeasurementMode, Paradigm, ParameterType, Record, def};
 
 use super::calls::Calls;
@@ -62,7 +64,7 @@ impl<'a> Location<'a> {
         &mut self,
         record: &Record<'_>,
         process: Option<&mut Process>,
-    ) -> Result<(), NeedsProcess> {
+    ) -> ControlFlow<NeedsProcess> {
         let judge = &mut self.judge;
         let now = judge.advance(record.time);
         if now.number == 1 {
@@ -81,7 +83,7 @@ impl<'a> Location<'a> {
                 matches!(record.event, Event::Enter { .. }),
                 region,
             );
-            return Ok(());
+            return Continue(());
         }
         match record.event {
             Event::Metric { metric, values } => self.metrics.record(judge, now, metric, values),
@@ -94,12 +96,7 @@ impl<'a> Location<'a> {
                 judge.rank(comm, receiver);
                 self.traffic.add(
                     Side::Sent,
-                    Envelope {
-                        comm,
-                        peer: receiver,
-                        tag,
-                        bytes: Some(bytes),
-                    },
+                    Envelope::new(comm, receiver, tag, bytes),
                     record.time,
                 );
             }
@@ -112,12 +109,7 @@ impl<'a> Location<'a> {
                 judge.rank(comm, sender);
                 self.traffic.add(
                     Side::Received,
-                    Envelope {
-                        comm,
-                        peer: sender,
-                        tag,
-                        bytes: Some(bytes),
-                    },
+                    Envelope::new(comm, sender, tag, bytes),
                     record.time,
                 );
             }
@@ -125,9 +117,7 @@ impl<'a> Location<'a> {
             | Event::MpiIsendComplete { .. }
             | Event::MpiIrecvRequest { .. }
             | Event::MpiIrecv { .. } => {
-                process
-                    .ok_or(NeedsProcess)?
-                    .request_event(self, now, &record.event);
+                required(process)?.point_to_point_request(self, now, &record.event);
             }
             Event::ThreadAcquireLock {
                 paradigm,
@@ -145,7 +135,7 @@ impl<'a> Location<'a> {
             } => self.locks.release(now, LockId::new(paradigm, lock), order),
             ref event => return self.rarer_event(event, process),
         }
-        Ok(())
+        Continue(())
     }
 
     #[inline(never)]
@@ -153,7 +143,7 @@ impl<'a> Location<'a> {
         &mut self,
         event: &Event<'_>,
         process: Option<&mut Process>,
-    ) -> Result<(), NeedsProcess> {
+    ) -> ControlFlow<NeedsProcess> {
         let Self {
             judge,
             calls,
@@ -249,9 +239,9 @@ impl<'a> Location<'a> {
             } => threads.life(judge, Stage::Wait, contingent, sequence),
 
             Event::Unknown { kind, .. } => flag!(judge, UnknownRecord, "an event of type {kind}"),
-            _ => process.ok_or(NeedsProcess)?.event(self, event),
+            _ => required(process)?.event(self, event),
         }
-        Ok(())
+        Continue(())
     }
 
     /// Reports the damage after the events that were read.
@@ -325,4 +315,9 @@ impl<'a> Location<'a> {
             ..Totals::default()
         }
     }
+}
+
+#[inline(always)]
+fn required(process: Option<&mut Process>) -> ControlFlow<NeedsProcess, &mut Process> {
+    process.map_or(Break(NeedsProcess), Continue)
 }

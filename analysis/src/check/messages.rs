@@ -23,6 +23,18 @@ pub struct Envelope {
     pub bytes: Option<u64>,
 }
 
+impl Envelope {
+    #[inline(always)]
+    pub fn new(comm: CommId, peer: u32, tag: u32, bytes: u64) -> Self {
+        Self {
+            comm,
+            peer,
+            tag,
+            bytes: Some(bytes),
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
     Sent,
@@ -100,8 +112,11 @@ impl Messages {
                     (comm, own, peer)
                 };
                 let known = &mut channels.entry(channel).or_default()[side as usize];
-                ends.append(known);
-                *known = ends;
+                // The shorter is copied, or a process's many threads would take quadratic time.
+                if ends.len() > known.len() {
+                    std::mem::swap(known, &mut ends);
+                }
+                known.append(&mut ends);
             }
         }
         channels

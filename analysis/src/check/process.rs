@@ -24,9 +24,14 @@ pub struct Process {
 }
 
 impl Process {
-    /// The frequent ones, which check their own references.
+    /// The frequent events, which check their own references.
     #[inline(always)]
-    pub fn request_event(&mut self, location: &mut Location<'_>, now: Moment, event: &Event<'_>) {
+    pub fn point_to_point_request(
+        &mut self,
+        location: &mut Location<'_>,
+        now: Moment,
+        event: &Event<'_>,
+    ) {
         let Location { judge, traffic, .. } = location;
         judge.after_gap |= self.after_gap;
         match *event {
@@ -37,12 +42,7 @@ impl Process {
                 bytes,
                 request,
             } => {
-                let envelope = Envelope {
-                    comm,
-                    peer: receiver,
-                    tag,
-                    bytes: Some(bytes),
-                };
+                let envelope = Envelope::new(comm, receiver, tag, bytes);
                 judge.rank(comm, receiver);
                 traffic.add(Side::Sent, envelope, now.time);
                 self.mpi
@@ -64,12 +64,7 @@ impl Process {
                 judge.rank(comm, sender);
                 traffic.add(
                     Side::Received,
-                    Envelope {
-                        comm,
-                        peer: sender,
-                        tag,
-                        bytes: Some(bytes),
-                    },
+                    Envelope::new(comm, sender, tag, bytes),
                     now.time,
                 );
                 self.mpi.complete(judge, request, Request::Receive);
@@ -97,6 +92,11 @@ impl Process {
         } = location;
         judge.after_gap |= self.after_gap;
         let stack = &mut calls.stack;
+        let in_team = |team, creator, generation| TaskId::Thread {
+            team,
+            creator,
+            generation,
+        };
         match *event {
             Event::MpiRequestTest { request } => mpi.test(judge, request),
             Event::MpiRequestCancelled { request } => mpi.cancel(judge, request, traffic),
@@ -207,46 +207,21 @@ impl Process {
                 generation,
             } => {
                 judge.member(team, creator);
-                tasks.create(
-                    judge,
-                    TaskId::Thread {
-                        team,
-                        creator,
-                        generation,
-                    },
-                );
+                tasks.create(judge, in_team(team, creator, generation));
             }
             Event::ThreadTaskSwitch {
                 team,
                 creator,
                 generation,
             } => {
-                tasks.switch(
-                    judge,
-                    worker,
-                    stack,
-                    TaskId::Thread {
-                        team,
-                        creator,
-                        generation,
-                    },
-                );
+                tasks.switch(judge, worker, stack, in_team(team, creator, generation));
             }
             Event::ThreadTaskComplete {
                 team,
                 creator,
                 generation,
             } => {
-                tasks.complete(
-                    judge,
-                    worker,
-                    stack,
-                    TaskId::Thread {
-                        team,
-                        creator,
-                        generation,
-                    },
-                );
+                tasks.complete(judge, worker, stack, in_team(team, creator, generation));
             }
 
             Event::IoCreateHandle { handle, .. } => io.create(judge, handle),

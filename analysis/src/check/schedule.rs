@@ -4,12 +4,14 @@
 //! of its threads in order of time. Merging is slower and serial, though. Each location therefore
 //! starts alone, and is put off for a merged reading only when it turns out to have such an event.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use foldhash::HashMap;
 use partitur_otf2::{Archive, LocationGroupId, LocationId, LocationType, def};
 use rayon::prelude::*;
 
 use super::catalog::Catalog;
-use super::location::Location;
+use super::location::{Location, NeedsProcess};
 use super::process::Process;
 use super::totals::Totals;
 
@@ -70,21 +72,20 @@ fn read_alone(
     mut process: Option<Process>,
 ) -> Totals {
     let mut location = Location::new(catalog, definition);
-    match archive.events(definition.id) {
-        Ok(mut events) => loop {
-            // By reference: moving a record costs as much as checking it.
-            match &events.next() {
-                Ok(Some(record)) if location.event(record, process.as_mut()).is_ok() => {}
-                Ok(Some(_)) => {
-                    return Totals {
-                        postponed: vec![definition.clone()],
-                        ..Totals::default()
-                    };
-                }
-                Ok(None) => break,
-                Err(error) => break location.cut_off(error),
-            }
-        },
+    let read = archive.events(definition.id).and_then(|mut events| {
+        events.try_for_each(
+            #[inline(always)]
+            |record| location.event(&record, process.as_mut()),
+        )
+    });
+    match read {
+        Ok(Continue(())) => {}
+        Ok(Break(NeedsProcess)) => {
+            return Totals {
+                postponed: vec![definition.clone()],
+                ..Totals::default()
+            };
+        }
         Err(error) => location.cut_off(&error),
     }
     let shared = process.map(|process| process.finish(catalog, location.is_cut()));
@@ -104,6 +105,7 @@ fn read_together(
         .collect();
     let (mut events, mut process) = (archive.merged_events(&ids), Process::default());
     loop {
+        // By reference: moving a record costs as much as checking it.
         match &events.next() {
             Ok(Some(record)) => {
                 let index = ids.partition_point(|&id| id < record.location);

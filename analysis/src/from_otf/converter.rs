@@ -6,8 +6,9 @@ use partitur_otf2::{Attribute, Event, LocationId, MarkerId, Result, StringId};
 
 use super::catalog::Catalog;
 use super::files::FileDefinitions;
+use super::groups::Groups;
 use super::output::Output;
-use super::processes::{Groups, Processes};
+use super::processes::Processes;
 use super::timeline::Timeline;
 use super::{definitions, read};
 use crate::check::{Findings, Place, Rule};

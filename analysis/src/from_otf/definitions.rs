@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use partitur_otf2::*;
 
 use super::catalog::{Catalog, Counter, Header};
+use super::groups::Groups;
 use super::output::{AttributeName, Output};
-use super::processes::Groups;
 
 const DEFAULT_TICKS_PER_SECOND: u64 = 1_000_000;
 /// For the creator and the description each. The whole anchor may take 256 KiB.

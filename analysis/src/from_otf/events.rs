@@ -261,11 +261,11 @@ impl Converter {
                         exit_status: i64::MIN,
                     },
                     (true, true) => Event::ThreadBegin {
-                        contingent: self.processes.contingent(),
+                        contingent: self.processes.comms.contingent(),
                         sequence,
                     },
                     (true, false) => Event::ThreadEnd {
-                        contingent: self.processes.contingent(),
+                        contingent: self.processes.comms.contingent(),
                         sequence,
                     },
                 };

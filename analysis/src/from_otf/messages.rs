@@ -49,7 +49,8 @@ pub struct Access {
 impl Converter {
     fn comm(&mut self, token: u32) -> CommId {
         self.processes
-            .comm(&mut self.output, &self.catalog, self.stream, token)
+            .comms
+            .of_token(&mut self.output, &self.catalog, self.stream, token)
     }
 
     pub fn peer(&mut self, communicator: u32, process: u32) -> (CommId, u32) {
@@ -154,7 +155,7 @@ impl Converter {
             ends_here,
         } = access;
         let (comm, remote) = self.peer(communicator, target);
-        let (win, matching) = (self.processes.window(comm), timeline.new_id());
+        let (win, matching) = (self.processes.comms.window(comm), timeline.new_id());
         if ends_here {
             timeline
                 .transfers
@@ -193,7 +194,7 @@ impl Converter {
         let Some(accesses) = accesses.flatten() else {
             // OTF2 completes an access where it began. This is the nearest for the other side.
             let comm = self.comm(communicator);
-            let win = self.processes.window(comm);
+            let win = self.processes.comms.window(comm);
             return self.write(timeline, Event::RmaWaitChange { win });
         };
         accesses.into_iter().try_for_each(|(win, matching)| {

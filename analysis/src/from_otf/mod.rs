@@ -5,11 +5,13 @@
 
 mod attributes;
 mod catalog;
+mod communicators;
 mod converter;
 mod counters;
 mod definitions;
 mod events;
 mod files;
+mod groups;
 mod markers;
 mod messages;
 mod output;

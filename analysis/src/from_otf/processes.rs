@@ -1,12 +1,13 @@
-//! Processes become locations, and process groups become communicators with ranks.
+//! Processes become locations, and those that are no threads get ranks.
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use partitur_otf::Trace;
 use partitur_otf2::*;
 
 use super::catalog::{Catalog, Process};
+use super::communicators::Communicators;
+use super::groups::Groups;
 use super::output::{MACHINE, Output};
 use crate::check::Rule;
 
@@ -24,28 +25,12 @@ pub struct Member {
     pub events: Option<u64>,
 }
 
-enum Members {
-    /// Every process that is no thread: what events use that name no communicator.
-    World,
-    /// Every location, as the contingent of threads.
-    Threads,
-    /// A process group's index, and the rank of each of its members.
-    Group(u32, HashMap<u32, u32>),
-}
-
 #[derive(Default)]
 pub struct Processes {
     members: BTreeMap<u32, Member>,
     /// The tokens of the processes that are no threads, by rank.
     mains: Vec<u32>,
-    /// By id. They are made on first use, since most process groups are no communicators.
-    comms: Vec<Members>,
-    world: Option<CommId>,
-    threads: Option<CommId>,
-    group_comms: HashMap<u32, CommId>,
-    /// The communicator of each window.
-    windows: Vec<CommId>,
-    comm_windows: HashMap<CommId, RmaWinId>,
+    pub comms: Communicators,
 }
 
 impl Processes {
@@ -122,7 +107,7 @@ impl Processes {
                 .map(|list| list.fields.clone());
             for number in traits.unwrap_or_default() {
                 match (number, catalog.process_groups.find(stream, owner)) {
-                    (IS_COMMUNICATOR, Some(group)) => drop(self.group_comm(catalog, group)),
+                    (IS_COMMUNICATOR, Some(group)) => drop(self.comms.of_group(catalog, group)),
                     (IS_CUDA_THREAD, _) if self.members.contains_key(&owner) => {
                         self.member(output, owner).is_accelerator = true
                     }
@@ -142,53 +127,9 @@ impl Processes {
             .expect("it was just made sure of")
     }
 
-    fn group_comm(&mut self, catalog: &Catalog, group: u32) -> CommId {
-        *self.group_comms.entry(group).or_insert_with(|| {
-            let members = catalog.process_groups.entries[group as usize]
-                .fields
-                .iter()
-                .copied();
-            push(
-                &mut self.comms,
-                Members::Group(group, members.zip(0..).collect()),
-            )
-        })
-    }
-
-    fn world(&mut self) -> CommId {
-        *self
-            .world
-            .get_or_insert_with(|| push(&mut self.comms, Members::World))
-    }
-
-    pub fn contingent(&mut self) -> CommId {
-        *self
-            .threads
-            .get_or_insert_with(|| push(&mut self.comms, Members::Threads))
-    }
-
-    /// The communicator for a process group's token; the world if there is no such group.
-    pub fn comm(
-        &mut self,
-        output: &mut Output,
-        catalog: &Catalog,
-        stream: u32,
-        token: u32,
-    ) -> CommId {
-        match catalog.process_groups.find(stream, token) {
-            Some(group) => return self.group_comm(catalog, group),
-            None if token == 0 => {}
-            None => output.flag(
-                Rule::Reference,
-                format_args!("process group {token} is not defined"),
-            ),
-        }
-        self.world()
-    }
-
     /// The rank of `peer` or of its process in `comm`; failing that, in the world.
     pub fn rank(&mut self, output: &mut Output, comm: CommId, peer: u32) -> (CommId, u32) {
-        if let Members::Group(_, ranks) = &self.comms[comm.0 as usize] {
+        if let Some(ranks) = self.comms.ranks(comm) {
             let main = || ranks.get(&self.members.get(&peer)?.main);
             if let Some(&rank) = ranks.get(&peer).or_else(main) {
                 return (comm, rank);
@@ -198,15 +139,7 @@ impl Processes {
                 format_args!("process {peer} is no member of the communicator"),
             );
         }
-        (self.world(), self.member(output, peer).rank)
-    }
-
-    /// OTF 1 has no windows, so each communicator with remote accesses gets one.
-    pub fn window(&mut self, comm: CommId) -> RmaWinId {
-        *self.comm_windows.entry(comm).or_insert_with(|| {
-            self.windows.push(comm);
-            RmaWinId(self.windows.len() as u32 - 1)
-        })
+        (self.comms.world(), self.member(output, peer).rank)
     }
 
     /// Writes the locations and all that is made of them. Returns the number of groups.
@@ -221,17 +154,8 @@ impl Processes {
         }
         self.define_locations(output, catalog)?;
         let mut groups = Groups { output, count: 0 };
-        self.define_comms(&mut groups, catalog)?;
-        for (group, index) in catalog.process_groups.entries.iter().zip(0..) {
-            if !self.group_comms.contains_key(&index) {
-                groups.add(
-                    &group.name,
-                    GroupType::LOCATIONS,
-                    Paradigm::UNKNOWN,
-                    group.fields.iter().copied(),
-                )?;
-            }
-        }
+        let all: Vec<_> = self.members.keys().copied().collect();
+        self.comms.define(&mut groups, catalog, &self.mains, &all)?;
         Ok(groups.count)
     }
 
@@ -280,82 +204,6 @@ impl Processes {
         }
         Ok(())
     }
-
-    fn define_comms(&self, groups: &mut Groups<'_>, catalog: &Catalog) -> Result<()> {
-        // A group may list threads, which then follow the processes among MPI's locations.
-        let mut world = self.mains.clone();
-        let mut indices: HashMap<u32, u32> = world.iter().copied().zip(0..).collect();
-        let mut lists = Vec::new();
-        for members in &self.comms {
-            lists.push(match *members {
-                Members::World => (
-                    "all processes",
-                    Paradigm::MPI,
-                    (0..self.mains.len() as u32).collect(),
-                ),
-                Members::Threads => (
-                    "all threads",
-                    Paradigm::PTHREAD,
-                    (0..self.members.len() as u32).collect(),
-                ),
-                Members::Group(index, _) => {
-                    let group = &catalog.process_groups.entries[index as usize];
-                    let index_of = |&token: &u32| {
-                        *indices.entry(token).or_insert_with(|| {
-                            world.push(token);
-                            world.len() as u32 - 1
-                        })
-                    };
-                    (
-                        &group.name[..],
-                        Paradigm::MPI,
-                        group.fields.iter().map(index_of).collect::<Vec<_>>(),
-                    )
-                }
-            });
-        }
-        for (paradigm, name, class, locations) in [
-            (Paradigm::MPI, "MPI", ParadigmClass::PROCESS, world),
-            (
-                Paradigm::PTHREAD,
-                "Threads",
-                ParadigmClass::THREAD_CREATE_WAIT,
-                self.members.keys().copied().collect(),
-            ),
-        ] {
-            if lists.iter().any(|list| list.1 == paradigm) {
-                groups.add(name, GroupType::COMM_LOCATIONS, paradigm, locations)?;
-                let name = groups.output.string(name)?;
-                groups.output.define(def::Paradigm {
-                    paradigm,
-                    name,
-                    class,
-                })?;
-            }
-        }
-        let mut names = Vec::new();
-        for ((name, paradigm, members), id) in lists.into_iter().zip(0..) {
-            let group = groups.add(name, GroupType::COMM_GROUP, paradigm, members)?;
-            let name = groups.output.string(name)?;
-            groups.output.define(def::Comm {
-                id: CommId(id),
-                name,
-                group,
-                ..Default::default()
-            })?;
-            names.push(name);
-        }
-        for (&comm, id) in self.windows.iter().zip(0..) {
-            let name = names[comm.0 as usize];
-            groups.output.define(def::RmaWin {
-                id: RmaWinId(id),
-                name,
-                comm,
-                flags: RmaWinFlag::NONE,
-            })?;
-        }
-        Ok(())
-    }
 }
 
 fn stand_in(output: &mut Output, token: u32) -> Process {
@@ -366,39 +214,5 @@ fn stand_in(output: &mut Output, token: u32) -> Process {
     Process {
         name: format!("process {token}"),
         ..Process::default()
-    }
-}
-
-fn push(comms: &mut Vec<Members>, members: Members) -> CommId {
-    comms.push(members);
-    CommId(comms.len() as u32 - 1)
-}
-
-/// Writes groups with ids that count up.
-pub struct Groups<'a> {
-    pub output: &'a mut Output,
-    pub count: u32,
-}
-
-impl Groups<'_> {
-    pub fn add(
-        &mut self,
-        name: &str,
-        kind: GroupType,
-        paradigm: Paradigm,
-        members: impl IntoIterator<Item = u32>,
-    ) -> Result<GroupId> {
-        let (id, name) = (GroupId(self.count), self.output.string(name)?);
-        self.count += 1;
-        let members = members.into_iter().map(u64::from).collect();
-        self.output.define(def::Group {
-            id,
-            name,
-            members,
-            kind,
-            paradigm,
-            flags: GroupFlag::NONE,
-        })?;
-        Ok(id)
     }
 }

@@ -130,7 +130,7 @@ impl Register {
             asking.config[1] |= 2;
         }
         let mapping = Mapping::open(&mut asking.builder(), 1)?;
-        if !Self::page(&mapping).is_some_and(ControlPage::can_read_register) {
+        if !Self::page(&mapping).is_some_and(ControlPage::shows_register) {
             return Err(libc::EOPNOTSUPP);
         }
         Ok(Self {

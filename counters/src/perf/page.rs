@@ -50,7 +50,16 @@ impl ControlPage {
     /// A debugger that steps through the loop changes the lock in every round.
     const ATTEMPTS: u32 = 1000;
 
-    pub fn can_read_register(&self) -> bool {
+    /// Whether an event that has just been opened will show its register whenever it has one.
+    ///
+    /// Arm's driver sets the capability for whoever asks, but names no register unless
+    /// `kernel.perf_user_access` is on. Such an event has run, and yet looks as if it waited.
+    pub fn shows_register(&self) -> bool {
+        self.can_read_register()
+            && (self.index.load(Relaxed) != 0 || self.time_running.load(Relaxed) == 0)
+    }
+
+    fn can_read_register(&self) -> bool {
         self.capabilities.load(Relaxed) & CAN_READ_REGISTER != 0
     }
 

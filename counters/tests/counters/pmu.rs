@@ -64,6 +64,8 @@ fn the_register_is_read_directly_where_the_kernel_allows() {
     let mut counters = ThreadCounters::open(&plan);
     if switches.iter().any(is_on) {
         assert_eq!(counters.access(0), Some(Access::Register));
+    } else if switches.iter().any(|file| std::fs::exists(file).unwrap()) {
+        assert_eq!(counters.access(0), Some(Access::SystemCall));
     }
     let mut previous = 0;
     for _ in 0..1_000_000 {

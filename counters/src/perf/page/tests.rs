@@ -217,3 +217,17 @@ fn a_counter_that_has_not_run_is_blind_until_it_does() {
     assert_eq!(machine.read(&mut estimator), 1_000_000);
     assert!(!estimator.is_blind());
 }
+
+#[test]
+fn an_event_that_runs_without_naming_its_register_is_not_read_directly() {
+    let machine = Machine::new(32, HAS_TIME);
+    machine.run(100, 0);
+    machine.schedule(0, 0);
+    assert!(machine.page.shows_register(), "it waits for its first turn");
+    machine.schedule(1, 5000);
+    machine.run(100, 70);
+    machine.schedule(1, 5000);
+    assert!(machine.page.shows_register());
+    machine.page.index.store(0, Relaxed);
+    assert!(!machine.page.shows_register());
+}

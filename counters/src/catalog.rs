@@ -1,8 +1,8 @@
 //! What this machine lets this user count.
 
+use crate::counter::{Resolver, resolve_papi, resolve_perf, resolve_rusage};
 use crate::os::Target;
 use crate::perf::{self, Sysfs};
-use crate::plan::{Resolver, resolve_papi, resolve_perf, resolve_rusage};
 use crate::{Access, Reason, papi, rusage};
 
 /// A kind of counter.

@@ -37,6 +37,7 @@ mod rusage;
 mod sampler;
 mod set;
 mod source;
+mod system_calls;
 mod thread;
 
 pub use catalog::{Entry, Family, catalog};

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 use std::slice;
 
-use crate::MAX_COUNTERS;
+use crate::{MAX_COUNTERS, os};
 
 /// Holds up to [`MAX_COUNTERS`] items, and maps its memory when the first one comes.
 pub(crate) struct List<T> {
@@ -32,12 +32,7 @@ impl<T> List<T> {
             return None;
         }
         if self.len == 0 {
-            let protection = libc::PROT_READ | libc::PROT_WRITE;
-            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            // SAFETY: the kernel picks an unused address.
-            let start =
-                unsafe { libc::mmap(ptr::null_mut(), Self::BYTES, protection, flags, -1, 0) };
-            self.start = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED)?;
+            self.start = os::map_zeros(Self::BYTES).ok()?.cast();
         }
         // SAFETY: the place is within the mapping, aligned and unused.
         unsafe { self.start.add(self.len).write(item) };

@@ -1,9 +1,11 @@
 //! System calls other than perf's, and the state that a forked child must not inherit.
 
+use std::os::fd::RawFd;
+use std::ptr::{self, NonNull};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
-use std::{mem, ptr, thread};
+use std::{mem, thread};
 
 /// An error number of the operating system.
 pub(crate) type Errno = i32;
@@ -74,6 +76,30 @@ pub(crate) fn page_size() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
+/// Private memory that reads as zeros.
+pub(crate) fn map_zeros(length: usize) -> Result<NonNull<u8>, Errno> {
+    let protection = libc::PROT_READ | libc::PROT_WRITE;
+    map(
+        length,
+        protection,
+        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+        -1,
+    )
+}
+
+/// The start of a file, for reading only.
+pub(crate) fn map_shared(file: RawFd, length: usize) -> Result<NonNull<u8>, Errno> {
+    map(length, libc::PROT_READ, libc::MAP_SHARED, file)
+}
+
+fn map(length: usize, protection: i32, flags: i32, file: RawFd) -> Result<NonNull<u8>, Errno> {
+    // SAFETY: the kernel picks an unused address.
+    let start = unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, file, 0) };
+    NonNull::new(start.cast())
+        .filter(|_| start != libc::MAP_FAILED)
+        .ok_or_else(errno)
+}
+
 pub(crate) fn descriptor_limit() -> u64 {
     let mut limit = libc::rlimit {
         rlim_cur: 1024,
@@ -105,16 +131,13 @@ fn wiped() -> &'static Wiped {
     }
 
     WIPED.get_or_init(|| {
-        let protection = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: a fresh page is aligned, is a valid `Wiped` as zeros, and is never unmapped.
         // The handler only stores to atomics.
         unsafe {
-            let page = libc::mmap(ptr::null_mut(), page_size(), protection, flags, -1, 0);
-            if page != libc::MAP_FAILED
-                && libc::madvise(page, page_size(), libc::MADV_WIPEONFORK) == 0
+            if let Ok(page) = map_zeros(page_size())
+                && libc::madvise(page.as_ptr().cast(), page_size(), libc::MADV_WIPEONFORK) == 0
             {
-                return &*page.cast::<Wiped>();
+                return page.cast().as_ref();
             }
             libc::pthread_atfork(None, None, Some(wipe));
             &ORDINARY

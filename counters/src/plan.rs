@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::counter::Counter;
+use crate::counter::{Counter, Resolver, resolve_papi, resolve_perf, resolve_rusage};
 use crate::os::{self, Target};
-use crate::perf::{self, Sysfs};
+use crate::perf::Sysfs;
 use crate::plugin::{Guarded, Library, PluginMetric};
 use crate::{
-    Access, Clock, Duty, MAX_COUNTERS, Metric, MetricPlugin, Origin, Phase, Reason, Refusal,
-    Request, Scope, Timing, ValueType, papi, rusage,
+    Clock, Duty, MAX_COUNTERS, Metric, MetricPlugin, Origin, Phase, Reason, Refusal, Request,
+    Scope, Timing, ValueType, rusage,
 };
 
 /// A metric that has no value at every event of every thread. A [`Sampler`](crate::Sampler) reads it.
@@ -32,9 +32,6 @@ pub struct Plan {
     plugins: Vec<(Arc<Guarded>, Scope)>,
     refusals: Vec<Refusal>,
 }
-
-/// Finds a built-in counter by its name, and tries it.
-pub(crate) type Resolver = fn(&str, Target, &Sysfs) -> Result<(Metric, Counter, Access), Reason>;
 
 impl Plan {
     /// Tries every counter, and loads and initialises the plugins, which get `clock`.
@@ -254,41 +251,4 @@ fn expand_all(names: Vec<String>) -> Vec<String> {
         false => vec![name],
     };
     names.into_iter().flat_map(expand).collect()
-}
-
-pub(crate) fn resolve_perf(
-    name: &str,
-    target: Target,
-    sysfs: &Sysfs,
-) -> Result<(Metric, Counter, Access), Reason> {
-    let (metric, mut event) = perf::parse(name, sysfs)?;
-    let access = perf::probe(&mut event, target, sysfs)?;
-    Ok((metric, Counter::Perf(event), access))
-}
-
-pub(crate) fn resolve_papi(
-    name: &str,
-    target: Target,
-    sysfs: &Sysfs,
-) -> Result<(Metric, Counter, Access), Reason> {
-    let (name, event) = papi::translate(name)?;
-    let (metric, counter, access) = resolve_perf(event, target, sysfs)?;
-    Ok((
-        Metric {
-            name: name.into(),
-            origin: Origin::Papi,
-            ..metric
-        },
-        counter,
-        access,
-    ))
-}
-
-pub(crate) fn resolve_rusage(
-    name: &str,
-    _: Target,
-    _: &Sysfs,
-) -> Result<(Metric, Counter, Access), Reason> {
-    let (metric, field) = rusage::resolve(name)?;
-    Ok((metric, Counter::Usage(field), Access::SystemCall))
 }

@@ -7,7 +7,8 @@ use crate::list::List;
 use crate::os::{self, Errno, Target};
 use crate::perf::{Event, Groups, Ring};
 use crate::rusage::Field;
-use crate::source::{Access, Calls, Source};
+use crate::source::{Access, Source};
+use crate::system_calls::SystemCalls;
 
 /// The most counters that a thread reads at each event.
 pub const MAX_COUNTERS: usize = Mask::BITS as usize;
@@ -40,7 +41,7 @@ pub(crate) struct Set {
     pub blind: Mask,
     values: [u64; MAX_COUNTERS],
     watch: Watch,
-    calls: Calls,
+    calls: SystemCalls,
 }
 
 impl Set {
@@ -55,7 +56,7 @@ impl Set {
             blind: 0,
             values: [0; MAX_COUNTERS],
             watch: Watch::Needless,
-            calls: Calls::new(target),
+            calls: SystemCalls::new(target),
         };
         os::keeping_errno(|| {
             os::taking_turns(|| set.open_built_in(counters));
@@ -95,7 +96,7 @@ impl Set {
 
         let (mut calls_for_faults, mut sees_faults) = (false, false);
         for (Slot { source, .. }, counter) in self.slots.iter().zip(counters) {
-            self.calls.serve(source);
+            source.subscribe(&mut self.calls);
             self.makes_calls |= source.access() == Ok(Access::SystemCall);
             match (source, counter) {
                 (Source::Usage(field), _) => calls_for_faults |= field.counts_faults(),
@@ -142,7 +143,7 @@ impl Set {
 
     #[inline(always)]
     pub fn read(&mut self) -> &[u64] {
-        if !self.visit_rings(|value, discount, count| *value = count.wrapping_sub(*discount)) {
+        if !self.visit_rings(advance) {
             self.read_any();
         }
         self.values()
@@ -166,26 +167,19 @@ impl Set {
     }
 
     fn read_any(&mut self) {
-        self.visit(
-            |_| true,
-            |value, discount, count| *value = count.wrapping_sub(*discount),
-        );
+        self.visit(|_| true, advance);
     }
 
     pub fn hold(&mut self) {
         let is_built_in = |source: &Source| !matches!(source, Source::Plugin(_));
-        self.visit(is_built_in, |value, discount, count| {
-            *value = count.wrapping_sub(*discount)
-        });
+        self.visit(is_built_in, advance);
     }
 
     pub fn discount_all(&mut self) {
         let is_count = |source: &Source| {
             !matches!(source, Source::Plugin(_) | Source::Usage(Field::PeakMemory))
         };
-        self.visit(is_count, |value, discount, count| {
-            *discount = count.wrapping_sub(*value)
-        });
+        self.visit(is_count, hold_back);
     }
 
     /// Reads the sources that are `wanted`, and gives `update` the value, discount and count of each.
@@ -222,7 +216,7 @@ impl Set {
 
     #[inline(always)]
     pub fn discount_cheap(&mut self) {
-        if !self.visit_rings(|value, discount, count| *discount = count.wrapping_sub(*value)) {
+        if !self.visit_rings(hold_back) {
             self.discount_any_cheap();
         }
     }
@@ -270,4 +264,16 @@ impl Slot {
             self.source = Source::Absent(libc::EIO);
         }
     }
+}
+
+/// Takes what a source has counted into its value.
+#[inline(always)]
+fn advance(value: &mut u64, discount: &mut u64, count: u64) {
+    *value = count.wrapping_sub(*discount);
+}
+
+/// Takes it into the discount instead, so that the value stays.
+#[inline(always)]
+fn hold_back(value: &mut u64, discount: &mut u64, count: u64) {
+    *discount = count.wrapping_sub(*value);
 }

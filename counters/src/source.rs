@@ -1,11 +1,12 @@
-//! Where one counter's values come from, and the system calls that several of them share.
+//! Where one counter's values come from.
 
 use crate::counter::Counter;
 use crate::cpu_clock::CpuClock;
-use crate::os::{self, Errno, Generation, Target};
-use crate::perf::{Event, Groups, Members, Register, Ring, StandIn};
+use crate::os::{Errno, Target};
+use crate::perf::{Event, Members, Register, Ring, StandIn};
 use crate::plugin::PluginCounter;
 use crate::rusage::Field;
+use crate::system_calls::SystemCalls;
 
 /// How a counter is read, which decides what it costs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,16 +65,22 @@ impl Source {
         }
     }
 
+    /// Has `calls` include the one that it needs.
+    pub fn subscribe(&self, calls: &mut SystemCalls) {
+        calls.needs_usage |= matches!(self, Self::Usage(_));
+        calls.needs_cpu_time |= matches!(self, Self::CpuTime);
+    }
+
     /// Its own count; for those that need a system call, as of the last of `calls`.
     #[inline]
-    pub fn count(&mut self, calls: &Calls) -> Option<u64> {
+    pub fn count(&mut self, calls: &SystemCalls) -> Option<u64> {
         match self {
             Self::Absent(_) => None,
             Self::Ring(ring) => ring.read(),
             Self::Register(register) => register.read(),
             Self::Clock(clock) => clock.read(),
             Self::Group(members) => calls.groups.value(*members),
-            Self::Usage(field) => calls.has_usage.then(|| field.of(&calls.usage)),
+            Self::Usage(field) => calls.usage(*field),
             Self::CpuTime => calls.cpu_time,
             Self::Plugin(counter) => counter.current_value(),
         }
@@ -81,7 +88,7 @@ impl Source {
 
     /// Whether it has ever had to wait for a register, and whether it has never had one.
     #[inline]
-    pub fn sharing(&self, calls: &Calls) -> (bool, bool) {
+    pub fn sharing(&self, calls: &SystemCalls) -> (bool, bool) {
         match self {
             Self::Register(register) => (register.is_estimate(), register.is_blind()),
             &Self::Group(members) => (
@@ -89,51 +96,6 @@ impl Source {
                 calls.groups.is_blind(members),
             ),
             _ => (false, false),
-        }
-    }
-}
-
-/// The system calls that a set of sources needs, and their last results.
-pub(crate) struct Calls {
-    pub target: Target,
-    pub groups: Groups,
-    needs_usage: bool,
-    usage: libc::rusage,
-    has_usage: bool,
-    needs_cpu_time: bool,
-    cpu_time: Option<u64>,
-    generation: Generation,
-}
-
-impl Calls {
-    pub fn new(target: Target) -> Self {
-        Self {
-            target,
-            groups: Groups::new(target, true),
-            needs_usage: false,
-            usage: os::no_usage(),
-            has_usage: false,
-            needs_cpu_time: false,
-            cpu_time: None,
-            generation: Generation::current(),
-        }
-    }
-
-    pub fn serve(&mut self, source: &Source) {
-        self.needs_usage |= matches!(source, Source::Usage(_));
-        self.needs_cpu_time |= matches!(source, Source::CpuTime);
-    }
-
-    pub fn make(&mut self) {
-        // A forked child's totals start again, far below the discounts.
-        let is_current = self.generation.is_current();
-        self.has_usage =
-            self.needs_usage && is_current && os::read_usage(self.target, &mut self.usage);
-        self.cpu_time = (self.needs_cpu_time && is_current)
-            .then(|| os::cpu_time(self.target))
-            .flatten();
-        if !self.groups.is_empty() {
-            self.groups.read();
         }
     }
 }

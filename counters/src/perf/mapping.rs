@@ -5,7 +5,7 @@
 
 use std::arch::asm;
 use std::mem::offset_of;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use perf_event::Builder;
@@ -32,25 +32,11 @@ impl Mapping {
     fn open(builder: &mut Builder, pages: usize) -> Result<Self, Errno> {
         let descriptor = Descriptor::open(builder, None, None)?;
         let length = pages * os::page_size();
-        // SAFETY: the kernel picks an unused address.
-        let start = unsafe {
-            libc::mmap(
-                ptr::null_mut(),
-                length,
-                libc::PROT_READ,
-                libc::MAP_SHARED,
-                descriptor.number(),
-                0,
-            )
-        };
-        match NonNull::new(start.cast()) {
-            Some(first) if start != libc::MAP_FAILED => Ok(Self {
-                start: first,
-                length,
-                generation: Generation::current(),
-            }),
-            _ => Err(os::errno()),
-        }
+        Ok(Self {
+            start: os::map_shared(descriptor.number(), length)?,
+            length,
+            generation: Generation::current(),
+        })
     }
 
     /// What lies at `offset` of the first page; `None` in a forked child.

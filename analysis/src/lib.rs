@@ -14,6 +14,7 @@
 
 pub mod check;
 pub mod from_otf;
+pub mod io;
 pub mod marks;
 pub mod messages;
 pub mod progress;

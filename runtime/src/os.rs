@@ -39,6 +39,7 @@ struct Shield {
     cancel_state: c_int,
     mask: Option<SigSet>,
     pending: SigSet,
+    is_nested: bool,
 }
 
 impl Shield {
@@ -53,6 +54,7 @@ impl Shield {
             cancel_state,
             mask,
             pending: pending_signals(),
+            is_nested: crate::tls::Flag::Shielded.replace(true),
         }
     }
 }
@@ -75,6 +77,7 @@ impl Drop for Shield {
 
         // SAFETY: the state is the one that `raise` was given, and the old one may be ignored.
         unsafe { pthread_setcancelstate(self.cancel_state, ptr::null_mut()) };
+        crate::tls::Flag::Shielded.replace(self.is_nested);
         // Last, because a handler that runs now may never return.
         let _ = self.mask.map(|mask| mask.thread_set_mask());
         Errno::set_raw(self.errno);

@@ -1,4 +1,4 @@
-//! The thread-local words: the recorder, and the mark of a signal handler.
+//! The thread-local words: the recorder, the mark of a signal handler, and some flags.
 
 #[cfg(not(feature = "initial-exec-tls"))]
 mod word {
@@ -17,6 +17,11 @@ mod word {
         thread_local!(static MARK: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
         MARK.with(work)
     }
+
+    pub fn with_flags<T>(work: impl FnOnce(&std::cell::Cell<usize>) -> T) -> T {
+        thread_local!(static FLAGS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+        FLAGS.with(work)
+    }
 }
 
 /// In a shared library `thread_local!` costs a call per access, which may even call `malloc`.
@@ -29,7 +34,7 @@ mod word {
         ".balign 8",
         ".globl partitur_thread_word",
         ".hidden partitur_thread_word",
-        "partitur_thread_word: .zero 16",
+        "partitur_thread_word: .zero 24",
         ".popsection",
     );
 
@@ -73,6 +78,12 @@ mod word {
     pub fn with_mark<T>(work: impl FnOnce(&std::cell::Cell<usize>) -> T) -> T {
         // SAFETY: the second word is this thread's own too.
         work(unsafe { &*address().add(1).cast() })
+    }
+
+    #[inline(always)]
+    pub fn with_flags<T>(work: impl FnOnce(&std::cell::Cell<usize>) -> T) -> T {
+        // SAFETY: and so is the third.
+        work(unsafe { &*address().add(2).cast() })
     }
 }
 
@@ -119,4 +130,25 @@ pub(crate) fn handler_mark() -> usize {
 
 pub(crate) fn set_handler_mark(mark: usize) {
     word::with_mark(|word| word.set(mark));
+}
+
+/// What can be true of a thread, with or without a recorder.
+#[derive(Clone, Copy)]
+pub(crate) enum Flag {
+    /// It is in [`crate::os::shielded`], so what it calls is our own work.
+    Shielded = 1,
+}
+
+impl Flag {
+    #[inline(always)]
+    pub fn is_set(self) -> bool {
+        word::with_flags(|flags| flags.get() & self as usize != 0)
+    }
+
+    /// Returns what it was.
+    pub fn replace(self, is_set: bool) -> bool {
+        let (bit, was_set) = (self as usize, self.is_set());
+        word::with_flags(|flags| flags.set(flags.get() & !bit | (usize::from(is_set) * bit)));
+        was_set
+    }
 }

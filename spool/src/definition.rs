@@ -223,6 +223,9 @@ definitions! {
     5 Topology { name: &'a [u8], shape: u32 }
     6 Dimension { topology: u32 => Topology, index: u32, size: u32, periodic: bool, name: &'a [u8] }
     7 Counter(counter: Counter<'a>)
+    /// A descriptor or a C stream. Whatever opens the same file under the same number uses it again.
+    /// Only an inherited one has `mode` and `status`. See [`crate::io::FIRST_HANDLE`].
+    8 IoHandle { file: u32 => File, parent: u32 => MpiFileHandle, paradigm: u8, descriptor: u32, is_directory: bool, is_inherited: bool, mode: u8, status: u32 }
 
     /// The last piece of a list of world ranks; see [`crate::ranks`].
     10 Ranks { earlier: u32 => Ranks, runs: &'a [u8] }
@@ -263,6 +266,8 @@ definitions! {
     47 Samples { location: u32, samples: &'a [u8] }
     /// The process is a rank of an MPI job.
     36 Rank { rank: u32, size: u32 }
+    /// A working directory; only the recorder reads this.
+    38 Directory(path: &'a [u8])
     /// What rank 0's clock showed when this one showed `local`, and how fast rank 0's runs.
     37 ClockSync { local: u64, global: u64, ticks_per_second: u64 }
 
@@ -281,6 +286,8 @@ definitions! {
     50 ProcessSummary { rank: u32, pid: u32, program: u32 => Region, is_rank: bool, start: u64, end: u64, host: &'a [u8], machine: &'a [u8] }
     /// Follows the summary of its process.
     51 LocationSummary { rank: u32, index: u32, events: u64, name: &'a [u8] }
+    /// What one process did with a file, as a row of [`crate::io::Tally`]s.
+    54 FileUse { file: u32 => File, is_mpi: bool, rank: u32, tallies: &'a [u8] }
     52 Place { topology: u32 => Topology, rank: u32, location: u32, dimension: u32, value: u32 }
     53 Distrust { rank: u32, count: u64, was_printed: bool, slug: &'a [u8], text: &'a [u8] }
 }

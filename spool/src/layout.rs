@@ -155,6 +155,9 @@ pub enum RecordKind {
     /// The visits of its owner that were only counted. Samples say that the first
     /// [`Node::entered`] of them took [`Node::total`] ticks.
     Counted = 15,
+    /// Under a root: the calls of the class [`Node::value`] on the file `id`, which took
+    /// [`Node::total`] ticks and moved [`Node::entered`] bytes. See [`crate::io::Class`].
+    File = 16,
 }
 
 impl RecordKind {
@@ -169,7 +172,7 @@ impl RecordKind {
         use RecordKind::*;
         let kinds = [
             Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Team, Layer,
-            Counted,
+            Counted, File,
         ];
         let kind = kinds.into_iter().find(|&kind| kind as u64 == key >> 32);
         Some((kind?, key as u32))
@@ -192,6 +195,8 @@ pub mod artificial {
     pub const RESUMED_ATTRIBUTE: u32 = 0;
     /// The attribute of ProgramBegin that holds the process id.
     pub const PROCESS_ID_ATTRIBUTE: u32 = 1;
+    /// The attribute of IoOperationBegin that holds the place in the file.
+    pub const OFFSET_ATTRIBUTE: u32 = 2;
 }
 
 /// The ids of communicators in events about threads, which are above those of MPI.

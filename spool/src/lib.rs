@@ -22,6 +22,7 @@ mod definition;
 mod entry;
 mod fate;
 pub mod image;
+pub mod io;
 mod journal;
 pub mod layout;
 mod live;

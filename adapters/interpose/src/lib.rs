@@ -12,6 +12,9 @@ mod entry;
 #[allow(unsafe_code)]
 pub mod loader;
 mod region;
+#[allow(unsafe_code)]
+mod stand_in;
 
 pub use entry::Word;
 pub use region::{CallRegion, is_in_library};
+pub use stand_in::{Hook, Onward, Registers, StandIn};

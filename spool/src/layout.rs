@@ -157,7 +157,7 @@ pub enum RecordKind {
     Counted = 15,
     /// Under a root: the calls of the class [`Node::value`] on the file `id`, which took
     /// [`Node::total`] ticks and moved [`Node::entered`] bytes. See [`crate::io::Class`].
-    File = 16,
+    File = 25,
 }
 
 impl RecordKind {

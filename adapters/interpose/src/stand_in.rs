@@ -62,12 +62,15 @@ pub type Hook<T> = extern "C-unwind" fn(&Registers, &'static StandIn<T>) -> Onwa
 
 impl<T> StandIn<T> {
     #[doc(hidden)]
-    pub const fn new(name: &'static str, data: T) -> Self {
+    pub const fn new(name: &'static str, data: T, first: &[*const ()]) -> Self {
         let Ok(name) = CStr::from_bytes_with_nul(name.as_bytes()) else {
             panic!("the name must end with its only zero");
         };
         Self {
-            target: AtomicPtr::new(unbound as *mut ()),
+            target: AtomicPtr::new(match first {
+                [function] => function.cast_mut(),
+                _ => unbound as *mut (),
+            }),
             hook: AtomicPtr::new(std::ptr::null_mut()),
             real: AtomicPtr::new(std::ptr::null_mut()),
             name,
@@ -105,6 +108,11 @@ impl<T> StandIn<T> {
         // SAFETY: as above.
         unsafe { *libc::__errno_location() = errno };
         Address::new(real.expose_provenance()).unwrap_or(Address::MIN)
+    }
+
+    /// Sends calls straight to the real function again.
+    pub fn pass_through(&self) {
+        self.target.store(self.real().get() as *mut (), Release);
     }
 
     /// Sends calls to `function`.
@@ -229,19 +237,19 @@ impl Registers {
 }
 
 /// Exports each name as a [`StandIn`] with its data. `static $table` holds them, and `enum $place`
-/// their places in it.
+/// their places in it. `name: function` is diverted from the start, before any constructor has run.
 ///
 /// The symbols have no version, so they answer for every version of a name and lead to the default
 /// one. Leave out functions whose versions differ in more than the library that holds them.
 #[macro_export]
 macro_rules! stand_ins {
-    ($visibility:vis $table:ident, $place:ident: $type:ty; $($($name:ident)+ => $data:expr;)*) => {
+    ($visibility:vis $table:ident, $place:ident: $type:ty; $($($name:ident $(: $first:path)?),+ => $data:expr;)*) => {
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, PartialEq, Eq)]
         $visibility enum $place { $($($name,)+)* }
 
         $visibility static $table: [$crate::StandIn<$type>; [$($($place::$name,)+)*].len()] =
-            [$($($crate::StandIn::new(concat!(stringify!($name), "\0"), $data),)+)*];
+            [$($($crate::StandIn::new(concat!(stringify!($name), "\0"), $data, &[$($first as *const ())?]),)+)*];
 
         $($(const _: () = {
             #[unsafe(naked)]

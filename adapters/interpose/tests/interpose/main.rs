@@ -10,7 +10,7 @@ use std::mem::transmute;
 partitur_interpose::stand_ins! {
     TABLE, Place: usize;
     sprintf => 2;
-    ffsll no_such_function => 7;
+    ffsll, no_such_function => 7;
 }
 
 mod c {
@@ -62,12 +62,14 @@ fn a_call_goes_where_it_is_diverted() {
     let stand_in = &TABLE[Place::ffsll as usize];
     // SAFETY: the signatures match.
     unsafe {
-        let call = || black_box(c::ffsll as unsafe extern "C" fn(_) -> _)(8);
+        let call = || black_box(c::ffsll as unsafe extern "C" fn(i64) -> i32)(8);
         assert_eq!([call(), call()], [4, 4]);
         stand_in.divert(plain as *const ());
         assert_eq!(call(), -8);
         stand_in.divert_with_words(shared as *const ());
         assert_eq!(call(), 15);
+        stand_in.pass_through();
+        assert_eq!(call(), 4);
     }
 }
 

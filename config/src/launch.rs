@@ -1,6 +1,9 @@
 //! What the environment says about how a process was started.
 
+use crate::settings::value::Value;
 use std::env;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
 
 /// The variable through which `partitur run` names its experiment to the programs below it.
 pub const INHERITED_EXPERIMENT: &str = "PARTITUR_INTERNAL_EXPERIMENT";
@@ -21,6 +24,13 @@ pub fn asks_for_counters() -> bool {
     names
         .iter()
         .any(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
+}
+
+/// Whether memory recording is on, given a way to look up a `variable`. This allocates nothing.
+pub fn asks_for_memory<'a>(variable: impl Fn(&CStr) -> Option<&'a [u8]>) -> bool {
+    let names = [c"PARTITUR_MEMORY_RECORDING", c"SCOREP_MEMORY_RECORDING"];
+    let value = names.into_iter().find_map(variable).map(OsStr::from_bytes);
+    value.and_then(bool::parse) == Some(true)
 }
 
 /// The rank that an MPI launcher has given this process, if one has started it.

@@ -5,6 +5,7 @@
 
 use crate::dispatch::{self, Request};
 use crate::event::Event;
+use crate::heap::Service;
 use crate::message::say;
 use crate::objects::{self, Object};
 use partitur_spool::Entry;
@@ -52,8 +53,15 @@ std::arch::global_asm!(
     ".asciz \"partitur\"",
     ".balign 4",
     ".long {table} - .",
+    // Earlier versions lack this second note, which leads to the recording of allocations.
+    ".hidden {heap}",
+    ".long 9, 4, 2",
+    ".asciz \"partitur\"",
+    ".balign 4",
+    ".long {heap} - .",
     ".popsection",
     table = sym TABLE,
+    heap = sym crate::heap::serve,
 );
 
 extern "C" fn serve_record(event: Event) {
@@ -107,7 +115,19 @@ impl Table {
 
 /// The table that an object advertises.
 fn table_in(object: &Object) -> Option<*const Table> {
-    let content = object.note(c"partitur", 1)?;
+    advertised(object, 1)
+}
+
+/// Where the copy that has this table records allocations.
+pub(crate) fn heap_service_of(table: &Table) -> Option<Service> {
+    objects::find_map(|object| {
+        table_in(object).filter(|&found| ptr::eq(found, table))?;
+        advertised(object, 2).map(Service::at)
+    })
+}
+
+fn advertised<T>(object: &Object, note: u32) -> Option<*const T> {
+    let content = object.note(c"partitur", note)?;
     let distance = i32::from_ne_bytes(*content.first_chunk()?) as isize;
     Some(ptr::with_exposed_provenance(
         content.as_ptr().addr().wrapping_add_signed(distance),
@@ -139,6 +159,20 @@ fn make_permanent(file: &CStr) -> bool {
 
 /// The copy that measures, unless it is this one.
 pub(crate) fn elect() -> Option<&'static Table> {
+    // The library would take what another copy allocates here for the program's.
+    let service = |object: &Object| advertised(object, 2).filter(|_| is_library(object.file));
+    let Some(library) = objects::find_map(service).map(Service::at) else {
+        return vote();
+    };
+    let mut primary = None;
+    library.call(0, 0, || {
+        primary = vote();
+        0
+    });
+    primary
+}
+
+fn vote() -> Option<&'static Table> {
     // Each copy's table and file, in load order.
     let mut copies = Vec::new();
     objects::find_map(|object| {

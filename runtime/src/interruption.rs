@@ -8,11 +8,13 @@ use partitur_spool::memory::Pages;
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, ptr};
 
 /// The code that may hold a lock of `malloc`, of the loader or of ours.
-static DELICATE: OnceLock<[std::ops::Range<usize>; 4]> = OnceLock::new();
+static DELICATE: OnceLock<[std::ops::Range<usize>; 5]> = OnceLock::new();
+static REAL_MALLOC: AtomicUsize = AtomicUsize::new(0);
 
 /// The latest handler that began on a thread and has not returned; it may have jumped away. From
 /// the top: an address in its frame, flags and the signal. Zero for none.
@@ -71,19 +73,25 @@ fn signal_stack() -> libc::stack_t {
     }
 }
 
+/// Says where the allocator is, if `malloc` itself is a stand-in of ours.
+pub fn note_real_malloc(address: usize) {
+    REAL_MALLOC.store(address, Relaxed);
+}
+
 pub(crate) fn prepare() {
     // SAFETY: the call only reads.
     let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
     let functions = [
         libc::malloc as *const (),
+        ptr::without_provenance(REAL_MALLOC.load(Relaxed)),
         libc::gnu_get_libc_version as *const (),
         prepare as *const (),
     ];
-    let [allocator, library, own] = functions.map(<*const ()>::addr);
+    let [allocator, behind, library, own] = functions.map(<*const ()>::addr);
     let extent =
         |address| objects::find_map(|object| object.contains(address).then(|| object.extent()));
     DELICATE.get_or_init(|| {
-        [allocator, library, own, loader].map(|address| extent(address).unwrap_or_default())
+        [allocator, behind, library, own, loader].map(|address| extent(address).unwrap_or_default())
     });
 }
 

@@ -31,6 +31,7 @@ mod functions;
 mod gate;
 mod handles;
 mod handover;
+pub mod heap;
 #[allow(unsafe_code)]
 mod hooks;
 mod image_file;

@@ -299,6 +299,7 @@ pub(crate) fn detach() {
 pub(crate) fn forget_parent() {
     #[cfg(feature = "symbols")]
     crate::private_heap::forget_holder();
+    crate::heap::forget_parent();
     if let Some(parent) = running() {
         PARENT.set(Some(parent));
         PROCESS.set(None);

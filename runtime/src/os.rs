@@ -110,6 +110,13 @@ pub(crate) fn write_stderr(bytes: &[u8]) {
     });
 }
 
+/// A number that no other living thread of the process has.
+#[inline]
+pub(crate) fn thread_id() -> usize {
+    // SAFETY: it only reads the thread pointer.
+    unsafe { libc::pthread_self() as usize }
+}
+
 /// The kernel's name for the calling thread, padded with zeros.
 pub(crate) fn thread_name() -> [u8; 16] {
     let mut name = [0; 16];

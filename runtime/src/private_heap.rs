@@ -1,6 +1,8 @@
 //! Memory for reading symbols. A function's first call may come from a signal handler that has
 //! interrupted `malloc`, or from inside the program's own allocator.
 
+use crate::heap::unseen;
+use crate::os::thread_id;
 use dlmalloc::Dlmalloc;
 use partitur_symbols::Modules;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -16,11 +18,6 @@ static HOLDER: AtomicUsize = AtomicUsize::new(0);
 static mut HEAP: Dlmalloc = Dlmalloc::new();
 static mut MODULES: Modules = Modules::new();
 
-fn this_thread() -> usize {
-    // SAFETY: it only reads the thread pointer.
-    unsafe { libc::pthread_self() as usize }
-}
-
 /// The global allocator of partitur's libraries: the system's, except while symbols are read.
 pub struct Allocator;
 
@@ -28,14 +25,14 @@ impl Allocator {
     #[inline]
     fn private_heap() -> Option<*mut Dlmalloc> {
         let holder = HOLDER.load(Relaxed);
-        (holder != 0 && holder == this_thread()).then_some(&raw mut HEAP)
+        (holder != 0 && holder == thread_id()).then_some(&raw mut HEAP)
     }
 }
 
 macro_rules! forward {
     ($private:ident($($argument:expr),*) else $system:expr) => {
         // SAFETY: the caller's promises are passed on, and only the holder touches the heap.
-        unsafe { Self::private_heap().map_or_else(|| $system, |heap| (*heap).$private($($argument),*)) }
+        unsafe { Self::private_heap().map_or_else(|| unseen(|| $system), |heap| (*heap).$private($($argument),*)) }
     };
 }
 
@@ -76,7 +73,7 @@ pub(crate) fn with_modules(work: impl FnOnce(&mut Modules) -> u32) -> Option<u32
             modules.write(Modules::new());
         }
     }
-    HOLDER.store(this_thread(), Relaxed);
+    HOLDER.store(thread_id(), Relaxed);
     // SAFETY: we hold the lock.
     let result = catch_unwind(AssertUnwindSafe(|| work(unsafe { &mut *modules }))).ok();
     HOLDER.store(0, Relaxed);

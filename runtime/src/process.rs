@@ -190,6 +190,7 @@ impl Process {
             let [ticks, _] = clock.anchor(birth.both);
             main.begin(ticks, [0; 16]);
             main.begin_program(ticks, string(executable.as_os_str()), &arguments);
+            crate::heap::begin(session, main.innermost());
         });
         let threads = threads.ok_or(OutOfMemory)?;
         // Ranks that will soon learn their job's directory leave the file system alone.
@@ -226,6 +227,7 @@ impl Process {
         self.session.stopped.store(true, SeqCst);
         gate::call_all_threads();
         self.await_other_threads();
+        crate::heap::end(self.session);
         counters::end_plugins(self.session);
         self.writer.close();
         self.session.set_anchor();

@@ -18,6 +18,7 @@ mod word {
         MARK.with(work)
     }
 
+    #[inline(always)]
     pub fn with_flags<T>(work: impl FnOnce(&std::cell::Cell<usize>) -> T) -> T {
         thread_local!(static FLAGS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
         FLAGS.with(work)
@@ -106,6 +107,7 @@ pub(crate) fn set_recorder(recorder: Option<&'static Recorder>) {
 
 /// Whether the calling thread must not be recorded. Our own work can reach marked code, such as
 /// the program's allocator.
+#[inline(always)]
 pub(crate) fn is_internal() -> bool {
     word::get() == INTERNAL
 }
@@ -137,6 +139,8 @@ pub(crate) fn set_handler_mark(mark: usize) {
 pub(crate) enum Flag {
     /// It is in [`crate::os::shielded`], so what it calls is our own work.
     Shielded = 1,
+    /// It is in [`crate::heap::unseen`], or inside an allocator.
+    Unseen = 1 << 4,
 }
 
 impl Flag {
@@ -146,6 +150,7 @@ impl Flag {
     }
 
     /// Returns what it was.
+    #[inline(always)]
     pub fn replace(self, is_set: bool) -> bool {
         let (bit, was_set) = (self as usize, self.is_set());
         word::with_flags(|flags| flags.set(flags.get() & !bit | (usize::from(is_set) * bit)));

@@ -123,7 +123,8 @@ pub struct Node {
 impl Node {
     /// Whether a visit had begun and not ended.
     pub fn is_open(&self) -> bool {
-        !matches!(self.kind, RecordKind::Metric | RecordKind::Counted) && (self.total as i64) < 0
+        use RecordKind::*;
+        !matches!(self.kind, Metric | Counted | Heap | Released | Level) && (self.total as i64) < 0
     }
 }
 

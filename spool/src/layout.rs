@@ -152,6 +152,16 @@ pub enum RecordKind {
     Team = 8,
     /// The tasks that ran while `id` others were interrupted. It adds nothing to a call path.
     Layer = 9,
+    /// What was allocated and freed in its owner: [`Node::visits`] blocks of [`Node::total`] bytes
+    /// in all, with at most [`Node::max`] bytes in use, and [`Node::entered`] bytes freed.
+    /// [`Node::min`] is its number as a *site* of allocations, which is unique in the process.
+    Heap = 20,
+    /// Bytes of the site `id` that were freed: [`Node::total`] by this thread, and
+    /// [`Node::entered`] by threads without a location.
+    Released = 21,
+    /// The process's heap in a stretch of time. It was [`Node::min`] bytes at [`Node::value`],
+    /// [`Node::max`] at [`Node::visits`], and last [`Node::total`] at [`Node::entered`].
+    Level = 22,
     /// The visits of its owner that were only counted. Samples say that the first
     /// [`Node::entered`] of them took [`Node::total`] ticks.
     Counted = 15,
@@ -172,7 +182,7 @@ impl RecordKind {
         use RecordKind::*;
         let kinds = [
             Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Team, Layer,
-            Counted, File,
+            Counted, File, Heap, Released, Level,
         ];
         let kind = kinds.into_iter().find(|&kind| kind as u64 == key >> 32);
         Some((kind?, key as u32))

@@ -40,6 +40,7 @@ losses! {
     Counters, "lost_counters", "Counters that a thread lacked, or lost on the way";
     Jump, "interrupted_events", "Events that a signal handler interrupted and jumped out of";
     MissingEnd, "missing_ends", "Visits of a region that was open inside itself when its thread ended";
+    Blocks, "lost_allocations", "Allocations that are missing, or lack their call path, because there was no room to follow them";
 }
 
 impl Loss {

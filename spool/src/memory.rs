@@ -11,7 +11,7 @@ use std::os::fd::AsFd;
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 const READ_WRITE: ProtFlags = ProtFlags::PROT_READ.union(ProtFlags::PROT_WRITE);
 
@@ -28,6 +28,7 @@ macro_rules! zeroable {
     )*};
 }
 zeroable!(
+    AtomicU32,
     AtomicU64,
     Segment,
     Header,

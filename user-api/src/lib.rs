@@ -24,6 +24,8 @@
 //!   wants a measurement turns it on for all.
 //! - `tracing`: `SpanLayer`, which makes regions of existing spans.
 
+#[allow(unsafe_code)]
+mod allocator;
 mod control;
 mod future;
 #[cfg(feature = "tracing")]
@@ -41,6 +43,7 @@ mod runtime;
 mod text;
 mod topology;
 
+pub use allocator::Allocator;
 pub use control::{Pause, experiment_directory, finish, is_recording, pause, set_recording};
 pub use future::{FutureExt, InRegion};
 #[cfg(feature = "tracing")]

@@ -8,6 +8,7 @@ use partitur_runtime::{self as core, MetricId, ParameterId, RegionId, RegionInfo
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+pub use core::heap::observe;
 pub use core::{
     Dimension, ValueType, bad_call, experiment_directory, finish, is_off, is_recording,
     set_recording, text_value,

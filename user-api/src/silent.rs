@@ -49,6 +49,11 @@ pub enum ValueType {
     Text,
 }
 
+#[inline(always)]
+pub fn observe(_: usize, _: usize, call: impl FnOnce() -> usize) -> usize {
+    call()
+}
+
 macro_rules! nothing {
     ($(fn $name:ident($($argument:ty),*) $(-> $output:ty = $value:expr)?;)*) => {$(
         #[inline(always)]

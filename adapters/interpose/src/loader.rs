@@ -1,6 +1,7 @@
 //! Finds the real functions, wherever and whenever the program has loaded them.
 
 use libc::{Elf64_Phdr, dl_phdr_info};
+use partitur_runtime::heap::unseen;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
@@ -97,14 +98,14 @@ impl Scope {
     pub fn of(file: &CStr) -> Option<Self> {
         // SAFETY: with RTLD_NOLOAD no code is loaded or run.
         let open = || unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) };
-        let handle = (!file.is_empty()).then(open);
+        let handle = (!file.is_empty()).then(|| unseen(open));
         handle.filter(|handle| !handle.is_null()).map(Self)
     }
 
     /// The symbol in the `preferred` version, or else in the default one.
     pub fn find(&self, name: &CStr, preferred: Option<&CStr>) -> Option<Address> {
         // SAFETY: the scope is a constant of the loader or an open handle.
-        unsafe {
+        unseen(|| unsafe {
             let exact = preferred.map(|it| libc::dlvsym(self.0, name.as_ptr(), it.as_ptr()));
             let found = (exact.filter(|found| !found.is_null()))
                 .unwrap_or_else(|| libc::dlsym(self.0, name.as_ptr()));
@@ -113,7 +114,7 @@ impl Scope {
                 libc::dlerror();
             }
             Address::new(found.expose_provenance())
-        }
+        })
     }
 }
 
@@ -121,7 +122,7 @@ impl Drop for Scope {
     fn drop(&mut self) {
         if ![libc::RTLD_NEXT, libc::RTLD_DEFAULT].contains(&self.0) {
             // SAFETY: `Scope::of` has opened it.
-            unsafe { libc::dlclose(self.0) };
+            unseen(|| unsafe { libc::dlclose(self.0) });
         }
     }
 }

@@ -64,7 +64,7 @@ pub(crate) fn missing() -> c_int {
 static AT_LOAD: extern "C" fn() = at_load;
 
 extern "C" fn at_load() {
-    find_all();
+    partitur_runtime::heap::unseen(find_all);
     // SAFETY: the name ends with a zero. Asking for the error clears that of a missing function.
     let first = unsafe {
         libc::dlerror();

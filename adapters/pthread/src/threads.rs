@@ -59,12 +59,14 @@ fn remember(thread: usize, sequence: NonZeroU64) {
     word(&SEQUENCES, thread).inspect(|word| _ = word.fetch_max(sequence.get(), Relaxed));
 }
 
+/// `start` lives as long as the thread: a leak checker takes what a thread was started with for
+/// reachable, even in a forked child, and finds the program's argument only through it.
 extern "C-unwind" fn run(start: Box<Start>) -> usize {
     let Start {
         function,
         argument,
         sequence,
-    } = *{ start };
+    } = *start;
     if let (Some(step), Some(sequence)) = (Step::now(), sequence) {
         step.begin_thread(sequence);
         remember(own_id(), sequence);

@@ -12,7 +12,7 @@ const MISSING: [(&str, &str); 14] = [
     ("openmp", "OpenMP constructs with the static library"),
     ("pomp", "POMP directives"),
     ("io", "I/O calls"),
-    ("memory", "allocations"),
+    ("memory", "allocations with the static library"),
     ("cuda", "CUDA"),
     ("hip", "HIP"),
     ("openacc", "OpenACC"),
@@ -23,6 +23,9 @@ const MISSING: [(&str, &str); 14] = [
     ("cobi", "functions found by Cobi"),
     ("online-access", "phases for online access"),
 ];
+
+/// Those of [`MISSING`] that only the static library lacks.
+const SHARED_ONLY: &[&str] = &["openmp", "memory"];
 
 /// Options about how Score-P does its work, where partitur has nothing to choose.
 const WITHOUT_EFFECT: [&str; 18] = [
@@ -116,7 +119,7 @@ impl Options {
         let (options, things): (Vec<_>, Vec<_>) = MISSING
             .iter()
             .filter(|(name, _)| self.wanted.get(name) == Some(&true))
-            .filter(|(name, _)| *name != "openmp" || self.link_statically)
+            .filter(|(name, _)| !SHARED_ONLY.contains(name) || self.link_statically)
             .map(|(name, what)| (format!("--no{name}"), *what))
             .unzip();
         (!things.is_empty()).then(|| {
@@ -164,7 +167,7 @@ pub fn help() -> String {
     let missing = MISSING
         .iter()
         .map(|(name, _)| *name)
-        .filter(|name| *name != "openmp")
+        .filter(|name| !SHARED_ONLY.contains(name))
         .chain(["mpp=shmem"]);
     let accepted =
         WITHOUT_EFFECT
@@ -174,6 +177,8 @@ pub fn help() -> String {
         "  --user, --nouser     Switch the macros of SCOREP_User.h on or off. The default\n\
          \x20                      is on for `partitur cc`, and off under Score-P's names\n\
          \x20 --nocompiler         Leave out the hooks that measure every function\n\
+         \x20 --memory, --nomemory Both need nothing built in: allocations are recorded\n\
+         \x20                      when SCOREP_MEMORY_RECORDING is true\n\
          \x20 --static, --dynamic  Link the static library, or the shared one (the default)\n\n\
          Not supported; a note at link time says so, unless --noNAME is given:\n{}\n\n\
          Accepted, with no effect:\n{}",

@@ -28,6 +28,9 @@ pub struct Args {
     /// Record a trace too
     #[arg(long)]
     trace: bool,
+    /// Record what each call path allocates, frees and leaks
+    #[arg(long)]
+    memory: bool,
     /// The experiment directory [default: partitur-<date>_<time>_<id>]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -47,7 +50,8 @@ impl Args {
         let trace = self
             .trace
             .then(|| ("PARTITUR_ENABLE_TRACING".into(), "true".into()));
-        trace.into_iter().chain(
+        let memory = (self.memory).then(|| ("PARTITUR_MEMORY_RECORDING".into(), "true".into()));
+        trace.into_iter().chain(memory).chain(
             self.output
                 .iter()
                 .map(|output| (DIRECTORY_VARIABLES[0].into(), output.into())),

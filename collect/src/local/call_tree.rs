@@ -165,6 +165,13 @@ impl Paths {
                 self.paths[owner].is_kept = true;
                 return Some(owner);
             }
+            RecordKind::Heap => {
+                process
+                    .released
+                    .add(node, owner, unified, &mut self.metrics);
+                self.paths[owner].is_kept = true;
+                return Some(owner);
+            }
             RecordKind::Counted => {
                 self.paths[owner].untimed.add(node);
                 return Some(owner);
@@ -205,7 +212,10 @@ impl Paths {
                 && (matches!(node.kind, RecordKind::Variant | RecordKind::Folded)
                     || owner == Some(RecordKind::Hidden));
             is_outermost.push(owner == Some(RecordKind::Team) || inherits);
-            let has_time = !matches!(node.kind, RecordKind::Metric | RecordKind::Hidden);
+            let has_time = !matches!(
+                node.kind,
+                RecordKind::Metric | RecordKind::Hidden | RecordKind::Heap
+            );
             if let Some(path) = path.filter(|_| has_time && is_outermost.last() == Some(&true)) {
                 let (mut values, mut counts) = (Values::NONE, self.tally.zeros());
                 values.add(node, self.end);

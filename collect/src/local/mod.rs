@@ -5,11 +5,13 @@ mod counts;
 mod demotion;
 mod events;
 mod files;
+mod heap;
 mod streams;
 mod teams;
 mod warnings;
 
 pub(crate) use files::MAPPED_KINDS;
+pub(crate) use heap::HIGH_WATER_MARK;
 pub(crate) use teams::MAX_TEAM_SIZE;
 pub(crate) use warnings::{FAILED_TRACE, FOLDED_VISITS, MISSING_RANKS, UNREADABLE};
 
@@ -60,6 +62,7 @@ struct Process<'a> {
     counters: Vec<Counter<'a>>,
     /// The numbers of OpenMP's workers, by location.
     workers: foldhash::HashMap<u32, u32>,
+    released: heap::Released,
     /// Its last sign of life, at which open regions are closed.
     end: u64,
 }
@@ -171,6 +174,7 @@ impl<'a> Local<'a> {
             name: &source.name,
             counters: counts::counters_of(&image),
             workers: teams::workers(&image),
+            released: heap::Released::of(&image),
             image,
             mapping: &self.mapping,
             end,

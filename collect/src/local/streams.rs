@@ -2,7 +2,7 @@
 
 use super::counts::{self, has};
 use super::warnings::{FAILED_TRACE, Warnings};
-use super::{Process, events};
+use super::{Process, events, heap};
 use crate::merge::{Mapping, Unified};
 use crate::{METRIC_LOCATION, metric_type};
 use foldhash::HashMap;
@@ -11,6 +11,9 @@ use partitur_spool::counter::{Scope, occurrence};
 use partitur_spool::image::Location;
 use partitur_spool::{Definition, Kind, NONE};
 use std::path::Path;
+
+/// Stands for the index of a counter that the collector makes itself.
+const HEAP_CURVE: usize = usize::MAX;
 
 /// For each location that records counters, the `CounterStream` of each id in its events.
 #[derive(Default)]
@@ -27,8 +30,12 @@ struct Definer<'a> {
 
 impl Definer<'_> {
     fn class(&mut self, counters: impl Iterator<Item = usize>, occurrence: u8) -> u32 {
-        let members =
-            counters.filter_map(|index| self.process.mapping.get(Kind::Counter, index as u32));
+        let curve = |unified: &mut Unified| unified.add(&Definition::Counter(heap::CURVE));
+        let members = counters.filter_map(|index| match index {
+            HEAP_CURVE => Some(curve(self.unified)),
+            _ => self.process.mapping.get(Kind::Counter, index as u32),
+        });
+        let members = members.collect::<Vec<_>>().into_iter();
         match members.fold(NONE, |earlier, counter| {
             self.unified
                 .add(&Definition::CounterMember { earlier, counter })
@@ -47,7 +54,7 @@ impl Definer<'_> {
 
     /// A counter by itself. Unless it describes the location that records it, it is an instance.
     fn alone(&mut self, index: usize, recorder: u32, thread: u32) -> u32 {
-        let counter = self.process.counters[index];
+        let counter = *self.process.counters.get(index).unwrap_or(&heap::CURVE);
         let occurrence = counter.occurrence.max(occurrence::SYNCHRONOUS);
         let class = self.class([index].into_iter(), occurrence);
         match self.unified.get(Kind::CounterStream, class) {
@@ -237,6 +244,15 @@ fn samples(process: &Process, warnings: &mut Warnings) -> Vec<Sample> {
             }
         }
     }
+    all.extend(heap::curve(process).into_iter().map(|(time, bits)| Sample {
+        time,
+        counter: HEAP_CURVE,
+        thread: 0,
+        value: [MetricValue {
+            value_type: metric_type(heap::CURVE.value_type),
+            bits,
+        }],
+    }));
     all.sort_by_key(|sample| sample.time);
     all
 }

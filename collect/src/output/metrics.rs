@@ -70,6 +70,7 @@ pub(super) fn in_profile(
     for (id, metric) in all(definitions) {
         quantities.push(Quantity::Metric(id));
         let value_type = match metric.value_type {
+            _ if metric == crate::local::HIGH_WATER_MARK => cube::ValueType::MaxDouble,
             ValueType::Signed => cube::ValueType::Int64,
             ValueType::Float => cube::ValueType::Double,
             _ => cube::ValueType::Uint64,

@@ -82,7 +82,6 @@ pub const IGNORED: &[Ignored] = &[
         "OPENCL_ENABLE", "OPENCL_BUFFER_QUEUE", "OPENACC_ENABLE", "KOKKOS_ENABLE",
     ]),
     unsupported("I/O calls are not recorded", OFF, &["IO_POSIX"]),
-    unsupported("allocations are not recorded", OFF, &["MEMORY_RECORDING"]),
     unsupported("call stacks are not sampled or unwound", OFF, &[
         "ENABLE_UNWINDING", "SAMPLING_EVENTS", "TRACING_CONVERT_CALLING_CONTEXT_EVENTS",
     ]),

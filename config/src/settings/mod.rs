@@ -4,7 +4,7 @@ mod environment;
 mod ignored;
 mod mpi_groups;
 mod table;
-mod value;
+pub(crate) mod value;
 
 use std::borrow::Cow;
 use std::ffi::OsStr;

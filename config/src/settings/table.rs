@@ -94,6 +94,8 @@ settings! {
     PARTITUR PTHREAD => pthread: Pthread = Pthread::Auto,
         "The calls of POSIX threads to record. `threads` is creating, joining and detaching; `all` \
          adds mutexes and condition variables. `auto` is `all`, or `threads` where partitur is preloaded.";
+    SCOREP MEMORY_RECORDING => memory_recording: bool = false,
+        "Records the bytes that each call path allocates, frees and leaks, and the heap's size.";
     SCOREP METRIC_PERF => metric_perf: String = String::new(),
         "perf events to count for each thread, such as `cycles,page-faults`.";
     SCOREP METRIC_PERF_PER_PROCESS => metric_perf_per_process: String = String::new(),

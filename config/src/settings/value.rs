@@ -83,11 +83,12 @@ impl Value for bool {
     const WORDS: &'static [&'static str] = &["true", "false", "yes", "no", "on", "off"];
 
     fn parse(text: &OsStr) -> Option<Self> {
-        match normal(text)?.as_str() {
-            "true" | "yes" | "on" => Some(true),
-            "false" | "no" | "off" => Some(false),
-            number => number.parse::<i64>().ok().map(|number| number != 0),
-        }
+        // Without allocating, since `malloc` itself asks for a setting.
+        let text = text.to_str()?.trim();
+        let word = Self::WORDS
+            .iter()
+            .position(|word| word.eq_ignore_ascii_case(text));
+        (word.map(|place| place % 2 == 0)).or_else(|| Some(text.parse::<i64>().ok()? != 0))
     }
 
     fn show(&self) -> String {

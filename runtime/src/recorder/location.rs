@@ -54,6 +54,7 @@ impl Recorder {
             rewind_points: Default::default(),
             deferred: Deferred::new()?,
             parallel: Default::default(),
+            heap: Default::default(),
         })
     }
 
@@ -159,6 +160,7 @@ impl Recorder {
             self.set_paused(false, self.advance(time));
         }
         self.stop_counting(time);
+        self.end_heap();
         self.end_life(time);
         self.buffers.hand_over(self.tree.current.get());
         let is_written = self.writer.flush(self.buffers.channel);

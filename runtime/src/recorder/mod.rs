@@ -4,6 +4,7 @@ mod calls;
 mod counting;
 mod flush;
 mod general;
+mod heap;
 mod location;
 mod notes;
 mod parallel;
@@ -57,6 +58,7 @@ pub(crate) struct Recorder {
     rewind_points: rewind::Points,
     deferred: &'static Deferred,
     parallel: parallel::State,
+    heap: heap::State,
 }
 
 impl Recorder {

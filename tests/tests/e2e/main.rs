@@ -5,6 +5,7 @@ mod check;
 mod counters;
 mod functions;
 mod judges;
+mod memory;
 mod mpi;
 mod recording;
 mod replay;

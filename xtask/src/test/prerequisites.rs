@@ -43,6 +43,10 @@ const PACKAGES: &[&str] = &[
     "fish",
     "man-db",
     "environment-modules",
+    // Other allocators, and a second count of allocations.
+    "libjemalloc2",
+    "libmimalloc2.0",
+    "valgrind",
     // aarch64.
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",

@@ -216,6 +216,13 @@ impl Calls {
         self.paused_at.set(0);
     }
 
+    /// The call path of the innermost call, if that is demoted and so not open in the tree.
+    #[inline(always)]
+    pub fn untimed_node(&self) -> Option<&'static Node> {
+        let call = self.current.get();
+        call.is_untimed().then(|| call.node.get()).flatten()
+    }
+
     /// For the next thread.
     pub fn restart(&self) {
         self.current.set(&OUTSIDE);

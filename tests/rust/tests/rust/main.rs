@@ -4,6 +4,7 @@ mod compiling;
 mod extras;
 mod functions;
 mod futures;
+mod memory;
 mod plugins;
 
 use partitur_tests::{CallNode, Profile, Run, Scratch, Trace};

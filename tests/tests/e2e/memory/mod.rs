@@ -1,0 +1,248 @@
+//! Allocations, against amounts that the programs are known to make.
+
+mod allocators;
+
+use std::path::{Path, PathBuf};
+
+use partitur_tests::{Profile, Run, Scratch, program_source, tree};
+
+const PEAK: &str = "maximum_heap_memory_allocated";
+const SUMS: [&str; 4] = [
+    "allocations",
+    "allocation_size",
+    "deallocation_size",
+    "bytes_leaked",
+];
+
+/// Keeps the compiler from dropping a block that nobody uses.
+const AS_WRITTEN: [&str; 3] = ["-O0", "-fno-builtin", "-w"];
+
+fn build(scratch: &Scratch, source: &str) -> PathBuf {
+    scratch.compile(format!("memory/{source}"), &AS_WRITTEN)
+}
+
+/// Builds a program that is not linked with partitur.
+fn build_plain(scratch: &Scratch, compiler: &str, source: &str, flags: &[&str]) {
+    let command = scratch.command(compiler).args(AS_WRITTEN);
+    let command = command.arg(program_source("memory").join(source));
+    command.args(flags).ok();
+}
+
+fn record(scratch: &Scratch, program: impl AsRef<Path>) -> Run {
+    let run = scratch.measure(program.as_ref());
+    run.env("SCOREP_MEMORY_RECORDING", " Yes\r")
+}
+
+fn run_with_memory(scratch: &Scratch) -> Run {
+    scratch.measure("partitur").args(["run", "--memory"])
+}
+
+/// The profile of a run that must cause no warning.
+#[track_caller]
+fn profile_of(scratch: &Scratch, run: Run) -> Profile {
+    assert_eq!(run.ok().stderr, "");
+    scratch.profile()
+}
+
+/// The blocks, and the bytes allocated, freed and leaked.
+#[track_caller]
+fn sums(profile: &Profile, path: &str) -> [u64; 4] {
+    let values = &profile.node(path).stored;
+    SUMS.map(|metric| values.get(metric).map_or(0.0, |it| it.iter().sum()) as u64)
+}
+
+fn totals(profile: &Profile) -> [u64; 4] {
+    let rows = |metric| {
+        profile
+            .nodes
+            .iter()
+            .filter_map(move |it| it.stored.get(metric))
+    };
+    SUMS.map(|metric| rows(metric).flatten().sum::<f64>() as u64)
+}
+
+/// The levels of the curve, as `otf2-print` reads them, in a trace that `partitur check` passes.
+fn curve(scratch: &Scratch) -> Vec<u64> {
+    scratch
+        .command("partitur")
+        .args(["check", "experiment"])
+        .ok();
+    let printed = scratch
+        .command("otf2-print")
+        .arg("experiment/traces.otf2")
+        .ok();
+    let lines = printed
+        .stdout
+        .lines()
+        .filter(|it| it.contains("\"Host Memory\""));
+    let level = |line: &str| line.trim_end_matches(')').rsplit(' ').next()?.parse().ok();
+    lines.map(|line| level(line).unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_family(profile: &Profile) {
+    const MIB: u64 = 1 << 20;
+    for (path, expected) in [
+        ("malloc", [3, 1008, 8, 0]),
+        ("calloc", [1, 3000, 0, 0]),
+        ("realloc", [2, MIB + 10, 1000, 0]),
+        ("reallocarray", [1, 70, 10, 70]),
+        ("aligned", [4, 4772, 4772, 0]),
+        ("strdup", [1, 9, 0, 9]),
+        ("free", [0, 0, MIB + 3000, 0]),
+    ] {
+        assert_eq!(sums(profile, path), expected, "{path}");
+    }
+}
+
+#[test]
+fn each_function_counts_for_its_call_path_and_nothing_of_ours_does() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "blocks.c");
+    let profile = profile_of(&scratch, record(&scratch, &program).arg("family"));
+    assert_family(&profile);
+    assert_eq!(sums(&profile, ""), [0; 4]);
+    let peaks = ["malloc", "calloc", "aligned", "free"].map(|it| profile.node(it).total(PEAK));
+    assert_eq!(peaks, [1008.0, 4000.0, 1_055_742.0, 0.0]);
+    let curve = curve(&scratch);
+    assert_eq!(curve.iter().max(), Some(&1_055_742));
+    assert_eq!((curve[0], curve[curve.len() - 1]), (0, 79));
+
+    let copied = record(&scratch, &program).env("PARTITUR_SPOOL", "copied");
+    let counted = copied.env("SCOREP_METRIC_RUSAGE", "ru_minflt");
+    let profile = profile_of(&scratch, counted.arg("failures"));
+    assert_eq!(sums(&profile, "allocate"), [2, 320, 0, 0]);
+    assert_eq!(sums(&profile, "fail"), [0; 4]);
+    assert_eq!(sums(&profile, "free"), [0, 0, 320, 0]);
+    assert_eq!(sums(&profile, "pause/MEASUREMENT OFF"), [1, 77, 0, 77]);
+    assert_eq!(totals(&profile), [3, 397, 320, 77]);
+    assert_eq!(self::curve(&scratch).last(), Some(&77));
+
+    // The first spelling wins.
+    let off = record(&scratch, &program).env("PARTITUR_MEMORY_RECORDING", "0");
+    assert_eq!(profile_of(&scratch, off.arg("family")).metrics.len(), 4);
+}
+
+#[test]
+fn blocks_pass_between_threads_and_outlive_them() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "blocks.c");
+    for threads in ["off", "all"] {
+        let run = record(&scratch, &program).env("PARTITUR_PTHREAD", threads);
+        let profile = profile_of(&scratch, run.arg("threads"));
+        assert_eq!(sums(&profile, "produce"), [5000, 2_560_000, 0, 3072]);
+        assert_eq!(sums(&profile, "consume"), [0, 0, 2_554_880, 0]);
+        assert_eq!(sums(&profile, "for teardown"), [1, 50, 0, 0]);
+        assert_eq!(
+            sums(&profile, "churn"),
+            [60_000, 24_000_000, 23_993_600, 6400]
+        );
+        let [_, allocated, freed, leaked] = totals(&profile);
+        assert_eq!(allocated - freed, leaked);
+        assert_eq!(sums(&profile, "")[2], 4 * 65_536 + 4 * 50 + 2048);
+        // Each of the other threads is late by less than 32 KiB.
+        assert!(
+            profile.node("churn").stored[PEAK]
+                .iter()
+                .all(|&it| it < 120_000.0)
+        );
+        assert_eq!(curve(&scratch).last(), Some(&leaked));
+    }
+}
+
+#[test]
+fn a_forked_child_counts_only_its_own_blocks() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "blocks.c");
+    let profile = profile_of(&scratch, record(&scratch, program).arg("forks"));
+    assert_eq!(sums(&profile, "parent"), [1, 5000, 0, 5000]);
+    assert_eq!(sums(&profile, "child"), [1, 700, 0, 700]);
+    assert_eq!(profile.node("child").stored[PEAK], [0.0, 700.0]);
+    assert_eq!(profile.node("").stored["allocation_size"], [0.0, 5.0]);
+}
+
+#[test]
+fn a_killed_job_keeps_its_numbers_and_a_short_curve() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "blocks.c");
+    let run = record(&scratch, program).env("PARTITUR_SPOOL", "mapped");
+    assert!(!run.arg("killed").run().status.success());
+    scratch
+        .command("partitur")
+        .args(["recover", "experiment"])
+        .ok();
+    let profile = scratch.profile();
+    assert_eq!(sums(&profile, "grow"), [5000, 5_000_000, 1000, 4_999_000]);
+    assert_eq!(profile.node("grow").total(PEAK), 5e6);
+    let curve = curve(&scratch);
+    assert_eq!(curve.iter().max(), Some(&(50 << 20)));
+    assert_eq!(curve.last(), Some(&4_999_000));
+    assert!(curve.len() < 3100, "{}", curve.len());
+}
+
+#[test]
+fn a_demoted_function_keeps_its_allocations() {
+    let scratch = Scratch::new();
+    let mut compiler = scratch.command("partitur").args(["cc", "--memory", "gcc"]);
+    compiler = compiler
+        .args(AS_WRITTEN)
+        .arg(program_source("memory/blocks.c"));
+    assert_eq!(compiler.ok().stderr, "");
+    let profile = profile_of(&scratch, record(&scratch, "./a.out").arg("calls"));
+    assert_eq!(
+        sums(&profile, "main/calls/brief"),
+        [50_000, 500_000, 500_000, 0]
+    );
+    assert_eq!(totals(&profile)[0], 50_000);
+}
+
+#[test]
+fn totals_from_before_start_up_on_are_those_of_valgrind() {
+    let scratch = Scratch::new();
+    let library = ["-DLIBRARY", "-shared", "-fPIC", "-o", "libearly.so"];
+    build_plain(&scratch, "g++", "unmarked.cpp", &library);
+    build_plain(&scratch, "g++", "unmarked.cpp", &["./libearly.so"]);
+    let ours = totals(&profile_of(
+        &scratch,
+        run_with_memory(&scratch).arg("./a.out"),
+    ));
+
+    let as_it_is = ["--run-libc-freeres=no", "--run-cxx-freeres=no", "./a.out"];
+    let said = scratch.command("valgrind").args(as_it_is).ok().stderr;
+    let numbers = |label: &str| -> Vec<u64> {
+        let line = said.split(label).nth(1).unwrap().lines().next().unwrap();
+        let words = line.split(' ').map(|word| word.replace(',', ""));
+        words.filter_map(|word| word.parse().ok()).collect()
+    };
+    let (usage, left) = (numbers("total heap usage:"), numbers("in use at exit:")[0]);
+    assert_eq!(ours, [usage[0], usage[2], usage[2] - left, left]);
+}
+
+#[test]
+fn the_static_library_says_that_it_sees_no_allocations() {
+    let scratch = Scratch::new();
+    let mut compiler = scratch
+        .command("scorep")
+        .args(["--static", "--memory", "--user", "gcc"]);
+    compiler = compiler
+        .args(AS_WRITTEN)
+        .arg(program_source("memory/blocks.c"));
+    assert!(
+        compiler
+            .ok()
+            .stderr
+            .contains("allocations with the static library")
+    );
+    let said = record(&scratch, "./a.out").arg("family").ok().stderr;
+    assert!(said.contains("no allocations were recorded"), "{said}");
+    let profile = scratch.profile();
+    assert!(
+        profile
+            .attributes
+            .contains_key("partitur::warning::no_allocations")
+    );
+    assert_eq!(profile.metrics.len(), 4);
+    let stub = tree().join("lib/libpartitur.so");
+    let symbols = Run::new("nm").args(["-D", "--defined-only"]).arg(stub).ok();
+    assert!(!symbols.stdout.contains(" malloc\n"));
+}

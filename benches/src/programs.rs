@@ -168,21 +168,26 @@ impl Workshop {
 
     /// The visits of the regions with these names in the latest profile.
     pub fn visits_of(&self, is_wanted: impl Fn(&str) -> bool) -> u64 {
+        self.sum_of("visits", is_wanted)
+    }
+
+    /// The same for any metric that counts.
+    pub fn sum_of(&self, metric: &str, is_wanted: impl Fn(&str) -> bool) -> u64 {
         let profile = partitur_cube::Reader::open(self.experiment().join("profile.cubex")).unwrap();
         let definitions = profile.definitions();
         let mut rows = profile
-            .rows(definitions.find_metric("visits").unwrap())
+            .rows(definitions.find_metric(metric).unwrap())
             .unwrap();
-        let mut visits = 0;
+        let mut sum = 0;
         for (index, node) in definitions.call_nodes.iter().enumerate() {
             let name = &definitions.regions[node.region].name;
             if is_wanted(name)
                 && let Some(row) = rows.get(index).unwrap()
             {
-                visits += row.numbers::<u64>().unwrap().sum::<u64>();
+                sum += row.numbers::<u64>().unwrap().sum::<u64>();
             }
         }
-        visits
+        sum
     }
 
     /// The bytes that the latest command has left on disk.

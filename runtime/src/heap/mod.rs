@@ -13,6 +13,7 @@
 
 mod blocks;
 mod curve;
+mod lag;
 #[allow(unsafe_code)]
 mod setup;
 mod shared;
@@ -20,6 +21,7 @@ mod shared;
 mod wrapper;
 
 pub use crate::interruption::note_real_malloc;
+pub(crate) use lag::Lag;
 pub(crate) use setup::{begin, end, forget_parent};
 pub use setup::{disable, enable, is_asked_for, start};
 pub use wrapper::observe;
@@ -40,10 +42,6 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32};
 /// Empty unless allocations are recorded.
 static HEAP: Link<Heap> = Link::empty();
 
-/// The most bytes by which a thread's changes to the level can lag.
-const SLACK: u64 = 32 << 10;
-/// A thread publishes that many changes at once, and then one in that many.
-const EAGER_CHANGES: u64 = 1024;
 const SITES_IN_LEAF: usize = 1 << 12;
 
 pub(crate) struct Heap {
@@ -71,32 +69,31 @@ struct Books {
     curve: Option<Curve>,
 }
 
-/// Whether a thread must publish the bytes that are `pending` after so many `changes`.
-#[inline(always)]
-pub(crate) fn is_due(pending: i64, changes: u64) -> bool {
-    pending.unsigned_abs() >= SLACK
-        || changes < EAGER_CHANGES
-        || changes.is_multiple_of(EAGER_CHANGES)
-}
-
 impl Heap {
     #[inline(always)]
     pub fn current() -> Option<&'static Self> {
         HEAP.get()
     }
 
-    /// The bytes in use, as a thread sees them that has yet to publish `pending`.
+    /// Changes the bytes in use, and gives them as the thread with this `lag` sees them.
     #[inline(always)]
-    pub fn level(&self, pending: i64) -> u64 {
-        self.level.0.load(Relaxed).wrapping_add(pending).max(0) as u64
+    pub fn change_level(&self, lag: &Lag, change: i64, is_shared: bool) -> u64 {
+        match lag.add(change, is_shared) {
+            (_, true) => self.publish(lag),
+            (bytes, false) => self.level.0.load(Relaxed).wrapping_add(bytes).max(0) as u64,
+        }
     }
 
+    /// Gives the bytes in use.
     #[inline(never)]
-    pub fn publish(&self, change: i64) {
+    pub fn publish(&self, lag: &Lag) -> u64 {
+        let change = lag.take();
         let level = self.level.0.fetch_add(change, Relaxed).wrapping_add(change);
+        let level = level.max(0) as u64;
         if let Some(curve) = self.books.get().and_then(|books| books.curve.as_ref()) {
-            curve.note(level.max(0) as u64);
+            curve.note(level);
         }
+        level
     }
 
     /// A number for a call path that allocates, and the place for its record of released bytes.

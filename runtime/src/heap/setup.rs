@@ -119,10 +119,7 @@ fn open_books() {
         .then(open)
         .flatten()
     {
-        Some(books) => {
-            let accounts = &heap.books.set_if_empty(books).accounts;
-            heap.publish(accounts.take_over(&heap.early));
-        }
+        Some(books) => heap.carry_over(&heap.books.set_if_empty(books).accounts),
         None => HEAP.set(None),
     }
 }

@@ -1,10 +1,10 @@
 //! Counts for threads that have no recorder: before start-up, outside all regions, or as they end.
 
 use super::blocks::Block;
-use super::{Heap, SITES_IN_LEAF, is_due};
+use super::{Heap, Lag, SITES_IN_LEAF};
 use crate::os;
 use partitur_spool::layout::{Node, RecordKind};
-use std::sync::atomic::AtomicI64;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Threads are spread over this many accounts, whose sites are 1 and up.
@@ -14,8 +14,7 @@ pub(super) const ACCOUNTS: usize = 64;
 struct Account {
     heap: &'static Node,
     released: &'static Node,
-    /// The change of the level that is not published yet.
-    pending: AtomicI64,
+    lag: Lag,
 }
 
 pub(super) struct Accounts([Option<Account>; ACCOUNTS]);
@@ -30,32 +29,23 @@ impl Accounts {
             *account = Some(Account {
                 heap,
                 released: node(RecordKind::Released.key(site))?,
-                pending: AtomicI64::new(0),
+                lag: Lag::default(),
             });
         }
         Some(Self(accounts))
     }
+}
 
-    /// Moves here what `early` has counted, and gives the change of the level that it held back.
-    pub fn take_over(&self, early: &Self) -> i64 {
-        let words = |it: &Account| {
-            let Node {
-                visits,
-                total,
-                max,
-                entered,
-                ..
-            } = it.heap;
-            [visits, total, max, entered, &it.released.entered]
-        };
-        let pairs = self.0.iter().flatten().zip(early.0.iter().flatten());
-        let pending = pairs.map(|(new, old)| {
-            for (new, old) in words(new).into_iter().zip(words(old)) {
-                new.fetch_add(old.swap(0, Relaxed), Relaxed);
-            }
-            old.pending.swap(0, Relaxed)
-        });
-        pending.sum()
+impl Account {
+    fn words(&self) -> [&AtomicU64; 5] {
+        let Node {
+            visits,
+            total,
+            max,
+            entered,
+            ..
+        } = self.heap;
+        [visits, total, max, entered, &self.released.entered]
     }
 }
 
@@ -64,22 +54,26 @@ fn own_index() -> usize {
 }
 
 impl Heap {
+    /// Moves what was counted before the measurement started to the accounts in the spool.
+    pub(super) fn carry_over(&self, accounts: &Accounts) {
+        for (new, old) in accounts
+            .0
+            .iter()
+            .flatten()
+            .zip(self.early.0.iter().flatten())
+        {
+            for (new, old) in new.words().into_iter().zip(old.words()) {
+                new.fetch_add(old.swap(0, Relaxed), Relaxed);
+            }
+            self.level.0.fetch_add(old.lag.take(), Relaxed);
+        }
+        // The curve's first point.
+        self.publish(&Lag::default());
+    }
+
     fn account(&self, index: usize) -> Option<&Account> {
         let accounts = self.books.get().map_or(&self.early, |it| &it.accounts);
         accounts.0.get(index)?.as_ref()
-    }
-
-    /// Gives the level afterwards.
-    fn change(&self, account: &Account, bytes: i64) -> u64 {
-        let pending = account
-            .pending
-            .fetch_add(bytes, Relaxed)
-            .wrapping_add(bytes);
-        let level = self.level(pending);
-        if is_due(pending, account.heap.visits.load(Relaxed)) {
-            self.publish(account.pending.swap(0, Relaxed));
-        }
-        level
     }
 
     /// Gives the block's site.
@@ -89,7 +83,7 @@ impl Heap {
         if let Some(account) = self.account(index) {
             account.heap.visits.fetch_add(1, Relaxed);
             account.heap.total.fetch_add(size, Relaxed);
-            let level = self.change(account, size as i64);
+            let level = self.change_level(&account.lag, size as i64, true);
             if level > account.heap.max.load(Relaxed) {
                 account.heap.max.fetch_max(level, Relaxed);
             }
@@ -107,7 +101,7 @@ impl Heap {
         {
             account.heap.entered.fetch_add(size, Relaxed);
             released.entered.fetch_add(size, Relaxed);
-            self.change(account, -(size as i64));
+            self.change_level(&account.lag, -(size as i64), true);
         }
     }
 }

@@ -4,7 +4,7 @@
 //! *site* that allocated them, and the collector works out what each site has left.
 
 use super::Recorder;
-use crate::heap::{self, Heap};
+use crate::heap::{Heap, Lag};
 use crate::{gate, tree};
 use partitur_spool::layout::{Node, RecordKind};
 use std::cell::Cell;
@@ -13,9 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 #[derive(Default)]
 pub(super) struct State {
     root: Cell<Option<&'static Node>>,
-    /// The change of the heap's level that is not published yet.
-    pending: Cell<i64>,
-    changes: Cell<u64>,
+    lag: Lag,
 }
 
 impl Recorder {
@@ -80,16 +78,6 @@ impl Recorder {
         Some(site)
     }
 
-    #[inline(always)]
-    fn change_level(&self, heap: &Heap, bytes: i64) {
-        let state = &self.heap;
-        state.pending.set(state.pending.get().wrapping_add(bytes));
-        state.changes.set(state.changes.get() + 1);
-        if heap::is_due(state.pending.get(), state.changes.get()) {
-            heap.publish(state.pending.take());
-        }
-    }
-
     /// Gives the block's site, unless it could not be counted here.
     #[inline(always)]
     pub fn count_allocation(&self, heap: &Heap, size: u64) -> Option<u32> {
@@ -101,11 +89,10 @@ impl Recorder {
                     u64::MAX => self.add_site(heap, record)?,
                     site => site as u32,
                 };
-                let level = heap.level(self.heap.pending.get().wrapping_add(size as i64));
+                let level = heap.change_level(&self.heap.lag, size as i64, false);
                 tree::update(&record.visits, |count| count + 1);
                 tree::update(&record.total, |sum| sum.wrapping_add(size));
                 tree::update(&record.max, |max| max.max(level));
-                self.change_level(heap, size as i64);
                 Some(site)
             },
         )
@@ -121,7 +108,7 @@ impl Recorder {
                 let released = self.released_record(site)?;
                 tree::update(&record.entered, |sum| sum.wrapping_add(size));
                 tree::update(&released.total, |sum| sum.wrapping_add(size));
-                self.change_level(heap, -(size as i64));
+                heap.change_level(&self.heap.lag, -(size as i64), false);
                 Some(())
             },
         )
@@ -130,10 +117,7 @@ impl Recorder {
     /// The thread ends.
     pub(super) fn end_heap(&self) {
         self.heap.root.set(None);
-        self.heap.changes.set(0);
-        let pending = self.heap.pending.take();
-        if let Some(heap) = Heap::current().filter(|_| pending != 0) {
-            heap.publish(pending);
-        }
+        Heap::current().inspect(|heap| _ = heap.publish(&self.heap.lag));
+        self.heap.lag.restart();
     }
 }

@@ -16,7 +16,7 @@ pub const ESTIMATED: &str = "partitur::estimated::";
 /// The name of the root of a profile whose trace does not name its program.
 pub const UNKNOWN_PROGRAM: &str = "(program)";
 
-/// An attribute key; the value lists the cores that processes could use, as in `0-3:1/4,4:2/2`:
+/// An attribute key; the value lists the cores that processes could use, as in `0-3:1/4,4-4:2/2`:
 /// ranks, the cores of each of them, and the cores of all processes on its host together.
 pub const CORES: &str = "partitur::cores";
 

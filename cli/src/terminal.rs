@@ -18,6 +18,17 @@ pub fn width() -> Option<usize> {
     set.filter(|&columns| columns > 0).or_else(real)
 }
 
+/// The lines of one screen: `LINES`, or else the terminal's. A pipe has no limit, unless both
+/// `LINES` and `COLUMNS` are set.
+pub fn height() -> Option<usize> {
+    width()?;
+    let set = std::env::var("LINES")
+        .ok()
+        .and_then(|lines| lines.parse().ok());
+    let real = || terminal_size::terminal_size_of(io::stdout()).map(|(_, height)| height.0.into());
+    set.filter(|&lines| lines > 0).or_else(real)
+}
+
 /// Users' text as one line that cannot move the cursor, set colours or reorder its neighbours.
 ///
 /// ```

@@ -25,7 +25,7 @@ mod settings;
 mod spelling;
 mod text;
 
-pub use filter::Filter;
+pub use filter::{Filter, Pattern};
 pub use launch::{INHERITED_EXPERIMENT, asks_for_counters, asks_for_memory, launcher_rank};
 pub use selection::Selection;
 pub use settings::{

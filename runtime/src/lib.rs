@@ -41,6 +41,7 @@ mod instances;
 mod interruption;
 mod job;
 mod lifecycle;
+mod machine;
 mod message;
 #[cfg(feature = "symbols")]
 mod naming;

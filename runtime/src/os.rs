@@ -242,3 +242,16 @@ impl Futex {
         self.call(libc::FUTEX_WAKE, i32::MAX as u32, ptr::null());
     }
 }
+
+/// Sets a bit for each core that the calling thread may run on, or none if that is unknown.
+pub(crate) fn usable_cores(words: &mut [u64]) {
+    // SAFETY: the kernel writes no more than the given size, and any bits are valid words.
+    unsafe {
+        libc::syscall(
+            libc::SYS_sched_getaffinity,
+            0,
+            size_of_val(words),
+            words.as_mut_ptr(),
+        )
+    };
+}

@@ -2,6 +2,7 @@
 
 use crate::gate;
 use crate::interruption::SpareStack;
+use crate::machine::Cores;
 use crate::recorder::Recorder;
 use crate::session::Session;
 use crate::writer::Writer;
@@ -32,6 +33,7 @@ pub(crate) struct Threads {
     writer: &'static Writer,
     seats: Link<Seat>,
     locations: AtomicU32,
+    cores: Cores,
 }
 
 impl Threads {
@@ -46,6 +48,7 @@ impl Threads {
             writer,
             seats: Link::empty(),
             locations: AtomicU32::new(1),
+            cores: Cores::none(),
         };
         let main = threads.add_seat(0)?;
         begin(&main.recorder);
@@ -100,6 +103,7 @@ impl Threads {
                 Some(recorder)
             })?;
         self.seat_of(recorder).inspect(|seat| seat.stack.lend());
+        self.cores.add_own(self.session);
         self.writer.add_user();
         recorder.start_counting();
         Some(recorder)

@@ -258,6 +258,9 @@ definitions! {
     34 Coordinate { topology: u32 => Topology, location: u32, dimension: u32, value: u32 }
     /// A reason to distrust the data. With the slug of a [`crate::Loss`], its first instance.
     35 Warning { slug: &'a [u8], text: &'a [u8] }
+    /// A thread may use these of the cores from 64 times `word` on; `visit_cost` is the ticks that
+    /// recording a thousand visits takes.
+    43 Machine { word: u32, cores: u64, visit_cost: u64 }
     /// `team` and `parent` are ids in events; see [`crate::layout::threads`].
     44 TeamMember { team: u32, parent: u32, index: u32, location: u32 }
     /// An OpenMP worker, with its number in its first team.
@@ -289,6 +292,7 @@ definitions! {
     /// What one process did with a file, as a row of [`crate::io::Tally`]s.
     54 FileUse { file: u32 => File, is_mpi: bool, rank: u32, tallies: &'a [u8] }
     52 Place { topology: u32 => Topology, rank: u32, location: u32, dimension: u32, value: u32 }
+    58 MachineSummary { rank: u32, word: u32, cores: u64, visit_cost: u64 }
     53 Distrust { rank: u32, count: u64, was_printed: bool, slug: &'a [u8], text: &'a [u8] }
 }
 

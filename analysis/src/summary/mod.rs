@@ -167,12 +167,50 @@ impl Summary {
             summary
                 .doubts
                 .extend(summary.overhead.and_then(|it| it.warning()));
-            summary.findings = findings::of(definitions, &summary, &times.balances);
+            summary.doubts.extend(summary.sampling_error());
+            if summary.is_distorted_by_crash() {
+                summary.efficiency = None;
+            } else {
+                summary.findings = findings::of(definitions, &summary, &times.balances);
+            }
         }
         summary
             .regions
             .sort_by(|a, b| b.costs.times.own.total_cmp(&a.costs.times.own));
         Ok(summary)
+    }
+
+    /// Whether ranks spent a notable part of the run waiting for one that had crashed.
+    fn is_distorted_by_crash(&self) -> bool {
+        let has_crashed = self
+            .warnings
+            .iter()
+            .any(|warning| warning.kind == "crashed");
+        let lengths = self
+            .call_paths
+            .first()
+            .and_then(|root| root.costs.times.ranks);
+        has_crashed && lengths.is_some_and(|lengths| lengths.min < 0.95 * lengths.max)
+    }
+
+    /// A warning if there are so few samples that a share can be off by several points.
+    fn sampling_error(&self) -> Option<Warning> {
+        const ENOUGH: f64 = 1000.0;
+        let hits = self
+            .metrics
+            .iter()
+            .position(|metric| metric.name == "hits")?;
+        let samples: f64 = self
+            .regions
+            .iter()
+            .map(|entry| entry.costs.metrics[hits].own.to_f64())
+            .sum();
+        (samples < ENOUGH).then(|| Warning {
+            kind: "few_samples".into(),
+            // Two standard errors of a share of one half.
+            message: format!("With only {samples} samples, the shares of sampled functions can be off by {:.0} points.", 100.0 / samples.max(1.0).sqrt()),
+            count: None,
+        })
     }
 }
 

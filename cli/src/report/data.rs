@@ -2,11 +2,13 @@
 
 use std::io::{self, IsTerminal, Result, Write};
 
-use partitur_analysis::summary::Amount;
+use partitur_analysis::summary::{Amount, Factors, Warning};
 use partitur_cube::ParameterValue;
 use serde_json::{Map, Value, json};
 
-use super::{Report, Row};
+use super::section::Section;
+use super::selection::Quantity;
+use super::{Report, Row, next};
 use crate::terminal::safe;
 
 /// The fields that both formats have, in the order of [`fields`].
@@ -72,16 +74,24 @@ fn field_names(report: &Report) -> impl Iterator<Item = String> {
 /// The name and the self and total value of each metric.
 fn metrics<'a>(report: &'a Report, row: &'a Row) -> impl Iterator<Item = (&'a str, [Value; 2])> {
     let columns = report.summary.metrics.iter().zip(&row.costs.metrics);
-    columns.map(|(metric, split)| (&*metric.name, [split.own, split.total].map(amount)))
+    shown(report, Quantity::Metric, columns)
+        .map(|(metric, split)| (&*metric.name, [split.own, split.total].map(amount)))
 }
 
 fn ratios<'a>(report: &'a Report, row: &'a Row) -> impl Iterator<Item = (&'a str, [Value; 2])> {
     let splits = &row.costs.metrics;
-    report
-        .summary
-        .ratios
-        .iter()
+    shown(report, Quantity::Ratio, &report.summary.ratios)
         .map(|r| (r.name, [r.own(splits), r.total(splits)].map(Value::from)))
+}
+
+/// Those of all metrics, or of all ratios, that `--metric` leaves in.
+fn shown<T>(
+    report: &Report,
+    kind: fn(usize) -> Quantity,
+    all: impl IntoIterator<Item = T>,
+) -> impl Iterator<Item = T> {
+    let all = all.into_iter().enumerate();
+    all.filter_map(move |(index, item)| report.shows(kind(index)).then_some(item))
 }
 
 fn amount(amount: Amount) -> Value {
@@ -92,23 +102,73 @@ fn amount(amount: Amount) -> Value {
     exact.map_or_else(|| amount.to_f64().into(), Value::Number)
 }
 
-pub fn write_json(out: &mut impl Write, report: &Report, top: usize) -> Result<()> {
+pub fn warning(warning: &Warning) -> Value {
+    json!({"kind": warning.kind, "message": warning.message, "count": warning.count})
+}
+
+/// What the report concludes.
+fn diagnosis(report: &Report) -> [(&'static str, Value); 5] {
+    let summary = report.summary;
+    let split = summary.split.map(|split| {
+        json!({
+            "seconds": split.seconds,
+            "mpi_startup_seconds": split.startup,
+            "unrecorded_seconds": split.unrecorded,
+            "thread_seconds": split.whole(),
+            "computation": split.computation,
+            "mpi": split.mpi,
+            "openmp_overhead": split.openmp_overhead,
+            "waiting": split.waiting,
+            "idle": split.idle,
+            "io": split.io,
+            "measurement": split.measurement,
+        })
+    });
+    let factors = |it: Factors| json!({"parallel": it.parallel, "load_balance": it.load_balance, "communication": it.communication});
+    let efficiency = summary.efficiency.map(|efficiency| {
+        let mut object = factors(efficiency.overall);
+        object["mpi"] = efficiency.mpi.map(factors).into();
+        object["openmp"] = efficiency.openmp.map(factors).into();
+        object
+    });
+    let overhead = summary.overhead.map(|it| json!({"seconds": it.seconds, "share": it.share, "visits": it.visits, "calibrated": it.is_calibrated}));
+    let findings = summary.findings.iter().map(|finding| {
+        json!({
+            "kind": finding.kind.slug(),
+            "message": finding.message,
+            "advice": finding.advice,
+            "seconds": finding.seconds,
+            "region": finding.region.map(|region| &report.definitions.regions[region].name),
+            "file": finding.source.as_ref().map(|(file, _)| file),
+            "line": finding.source.as_ref().map(|(_, line)| line),
+            "rank": finding.rank,
+            "thread": finding.thread,
+        })
+    });
+    [
+        ("overhead", overhead.into()),
+        ("split", split.into()),
+        ("efficiency", efficiency.into()),
+        ("findings", findings.collect()),
+        ("next", next::after(report).command.into()),
+    ]
+}
+
+/// Everything but the rows.
+fn head(report: &Report, sections: &[Section]) -> Vec<(&'static str, Value)> {
     let (summary, run) = (report.summary, &report.summary.run);
-    let warnings = summary
-        .warnings
-        .iter()
-        .map(|w| json!({"kind": w.kind, "message": w.message, "count": w.count}));
-    let metrics = summary
-        .metrics
-        .iter()
+    let warnings = summary.warnings.iter().chain(&summary.doubts).map(warning);
+    let metrics = shown(report, Quantity::Metric, &summary.metrics)
         .map(|m| json!({"name": m.name, "unit": m.unit, "estimated": m.estimated}));
-    let ratios = summary
-        .ratios
-        .iter()
+    let ratios = shown(report, Quantity::Ratio, &summary.ratios)
         .map(|r| json!({"name": r.name, "estimated": r.estimated}));
     let head = [
         ("warnings", warnings.collect()),
-        ("experiment", report.experiment.to_string_lossy().into()),
+        (
+            "experiment",
+            report.experiment.path.to_string_lossy().into(),
+        ),
+        ("selection", json!(report.selected)),
         ("program", json!(run.program)),
         ("creator", json!(run.creator)),
         ("hosts", json!(run.hosts)),
@@ -126,14 +186,34 @@ pub fn write_json(out: &mut impl Write, report: &Report, top: usize) -> Result<(
         ("metrics", metrics.collect()),
         ("ratios", ratios.collect()),
     ];
+    let sections = sections.iter().map(|it| (it.key, it.json.clone()));
+    head.into_iter()
+        .chain(diagnosis(report))
+        .chain(sections)
+        .collect()
+}
+
+/// Without `top` it has no rows.
+pub fn write_json(
+    out: &mut impl Write,
+    report: &Report,
+    sections: &[Section],
+    top: Option<usize>,
+) -> Result<()> {
     // One row to a line, and only one in memory.
-    writeln!(out, "{{")?;
-    for (key, value) in head {
-        writeln!(out, "  \"{key}\": {value},")?;
+    for (index, (key, value)) in head(report, sections).iter().enumerate() {
+        write!(
+            out,
+            "{}\n  \"{key}\": {value}",
+            if index == 0 { "{" } else { "," }
+        )?;
     }
+    let Some(top) = top else {
+        return writeln!(out, "\n}}");
+    };
     write!(
         out,
-        "  \"{}\": [",
+        ",\n  \"{}\": [",
         if report.tree { "call_paths" } else { "regions" }
     )?;
     for (index, row) in report.heaviest(top).into_iter().enumerate() {
@@ -145,6 +225,8 @@ pub fn write_json(out: &mut impl Write, report: &Report, top: usize) -> Result<(
 
 fn json_row(report: &Report, row: &Row) -> Map<String, Value> {
     let mut object: Map<_, _> = field_names(report).zip(fields(report, row)).collect();
+    object.insert("activity".into(), row.activity.slug().into());
+    object.insert("max_over_mean".into(), row.costs.times.imbalance().into());
     if report.tree {
         let parameters = row.parameters.iter().map(|parameter| {
             let value = match &parameter.value {
@@ -166,14 +248,10 @@ fn json_row(report: &Report, row: &Row) -> Map<String, Value> {
 
 pub fn write_csv(out: &mut impl Write, report: &Report, top: usize) -> Result<()> {
     let summary = report.summary;
-    let metric_names = summary
-        .metrics
-        .iter()
+    let metric_names = shown(report, Quantity::Metric, &summary.metrics)
         .map(|metric| (&*metric.name, metric.estimated));
-    let ratio_names = summary
-        .ratios
-        .iter()
-        .map(|ratio| (ratio.name, ratio.estimated));
+    let ratio_names =
+        shown(report, Quantity::Ratio, &summary.ratios).map(|ratio| (ratio.name, ratio.estimated));
     let splits = metric_names
         .chain(ratio_names)
         .flat_map(|(name, estimated)| {
@@ -188,6 +266,47 @@ pub fn write_csv(out: &mut impl Write, report: &Report, top: usize) -> Result<()
         .chain(report.tree.then(|| "parameters".into()))
         .chain(splits);
 
+    let rows = report.heaviest(top).into_iter().map(|row| {
+        let parameters = report.tree.then(|| row.parameter_list().into());
+        let splits = metrics(report, row)
+            .chain(ratios(report, row))
+            .flat_map(|(_, split)| split);
+        fields(report, row).chain(parameters).chain(splits)
+    });
+    write_table(out, header, rows)
+}
+
+/// Each value of the JSON report's head, under a name such as `findings.0.rank`.
+pub fn write_summary_csv(
+    out: &mut impl Write,
+    report: &Report,
+    sections: &[Section],
+) -> Result<()> {
+    fn flatten(name: String, value: Value, rows: &mut Vec<[Value; 2]>) {
+        match value {
+            Value::Object(parts) => parts
+                .into_iter()
+                .for_each(|(key, part)| flatten(format!("{name}.{key}"), part, rows)),
+            Value::Array(parts) => parts
+                .into_iter()
+                .enumerate()
+                .for_each(|(index, part)| flatten(format!("{name}.{index}"), part, rows)),
+            value => rows.push([name.into(), value]),
+        }
+    }
+    let mut rows = Vec::new();
+    for (key, value) in head(report, sections) {
+        flatten(key.into(), value, &mut rows);
+    }
+    write_table(out, ["name", "value"], rows)
+}
+
+/// Writes CSV in which text stays text.
+pub fn write_table(
+    out: &mut impl Write,
+    header: impl IntoIterator<Item = impl Into<Value>>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = Value>>,
+) -> Result<()> {
     let on_terminal = io::stdout().is_terminal();
     let mut csv = csv::Writer::from_writer(out);
     let mut write = |values: &mut dyn Iterator<Item = Value>| {
@@ -198,13 +317,9 @@ pub fn write_csv(out: &mut impl Write, report: &Report, top: usize) -> Result<()
                 other => io::Error::other(format!("{other:?}")),
             })
     };
-    write(&mut header.map(Value::from))?;
-    for row in report.heaviest(top) {
-        let parameters = report.tree.then(|| row.parameter_list().into());
-        let splits = metrics(report, row)
-            .chain(ratios(report, row))
-            .flat_map(|(_, split)| split);
-        write(&mut fields(report, row).chain(parameters).chain(splits))?;
+    write(&mut header.into_iter().map(Into::into))?;
+    for row in rows {
+        write(&mut row.into_iter())?;
     }
     csv.flush()
 }

@@ -1,25 +1,28 @@
 //! `partitur report`: where the time went.
 
-mod data;
+mod counters;
+pub(crate) mod data;
+mod next;
 pub(crate) mod number;
+pub(crate) mod overview;
+mod section;
+pub(crate) mod selection;
 mod table;
 mod text;
+mod times;
 
-use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use partitur_analysis::summary::{Costs, Summary, Warning};
-use partitur_cube::{Definitions, Parameter, Region};
+use partitur_analysis::summary::{Activity, Costs, Selection, Summary, Warning};
+use partitur_cube::{Definitions, Parameter, Reader, Region};
 
-use crate::experiment::ExperimentArg;
-use crate::terminal;
+use crate::experiment::{Experiment, ExperimentArg};
+use crate::{progress, terminal};
+use selection::{Quantity, SelectionArgs};
 
-/// The rows that a terminal gets unless asked for more.
-const SCREENFUL: usize = 30;
-
-/// Show where the time went
+/// Show where the time went, and what is worth changing
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -33,17 +36,28 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 
-    /// Show only the N rows that took longest [default: 30 for text on a terminal, else all]
+    /// Show only the N rows that took longest [default: what fits a terminal, else all]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
 
     /// Show every row, even on a terminal
     #[arg(long, conflicts_with = "top")]
     all: bool,
+
+    /// Show no rows, only the split of the time, the efficiencies and the findings
+    #[arg(long, conflicts_with_all = ["top", "all", "tree"])]
+    summary: bool,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
+
+    /// Only these counters, metrics or ratios, or time or visits. The first ranks the rows
+    #[arg(long, value_name = "NAME")]
+    metric: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+pub(crate) enum Format {
     #[default]
     Text,
     Json,
@@ -51,8 +65,16 @@ enum Format {
 }
 
 /// What every format shows.
-struct Report<'a> {
-    experiment: &'a Path,
+pub(crate) struct Report<'a> {
+    experiment: &'a Experiment,
+    #[allow(dead_code, reason = "for sections")]
+    profile: &'a Reader,
+    #[allow(dead_code, reason = "for sections")]
+    selection: &'a Selection,
+    /// The selection in words.
+    selected: Option<String>,
+    /// What `--metric` names.
+    quantities: Vec<Quantity>,
     definitions: &'a Definitions,
     summary: &'a Summary,
     tree: bool,
@@ -60,12 +82,13 @@ struct Report<'a> {
 }
 
 /// A region, or in a tree a call path.
-struct Row<'a> {
+pub(crate) struct Row<'a> {
     /// The numbers of a call path and of its parent.
     id: usize,
     parent: Option<usize>,
     depth: usize,
     region: &'a Region,
+    activity: Activity,
     parameters: &'a [Parameter],
     costs: &'a Costs,
 }
@@ -73,7 +96,11 @@ struct Row<'a> {
 pub fn run(args: Args) -> Result<ExitCode> {
     let experiment = args.experiment.find_profile()?;
     let (profile, is_whole) = experiment.read_profile()?;
-    let mut summary = Summary::of(&profile)?;
+    let definitions = profile.definitions();
+    let selection = args.selection.resolve(definitions)?;
+    let mut summary = progress::show("reading the profile", |progress| {
+        Summary::of_selection(&profile, &selection, progress)
+    })?;
     if experiment.unfinished {
         let message = experiment.unfinished_error().to_string();
         summary.warnings.insert(
@@ -86,31 +113,45 @@ pub fn run(args: Args) -> Result<ExitCode> {
         );
     }
 
-    let for_reading = args.format == Format::Text && io::stdout().is_terminal();
-    let top = args.top.or((for_reading && !args.all).then_some(SCREENFUL));
-    let definitions = profile.definitions();
-    let rows = if args.tree {
-        call_paths(definitions, &summary)
-    } else {
-        regions(definitions, &summary)
-    };
-    let report = Report {
-        experiment: &experiment.path,
+    let quantities = args
+        .metric
+        .iter()
+        .map(|name| Quantity::named(name, &summary));
+    let mut report = Report {
+        experiment: &experiment,
+        profile: &profile,
+        selection: &selection,
+        selected: args.selection.describe(),
+        quantities: quantities.collect::<Result<_>>()?,
         definitions,
         summary: &summary,
         tree: args.tree,
-        rows,
+        rows: if args.tree {
+            call_paths(definitions, &summary)
+        } else {
+            regions(definitions, &summary)
+        },
     };
+    report.rank_rows(args.format == Format::Text);
+    let sections = section::all(&report)?;
 
-    let (mut out, top) = (terminal::stdout(), top.unwrap_or(usize::MAX));
+    let mut out = terminal::stdout();
+    let top = args.top.or(args.all.then_some(usize::MAX));
+    let rows = (!args.summary).then(|| top.unwrap_or(usize::MAX));
     match args.format {
-        Format::Text => text::write(&mut out, &report, top)?,
-        Format::Json => data::write_json(&mut out, &report, top)?,
+        Format::Text => {
+            let height = terminal::height().filter(|_| top.is_none());
+            text::write(&mut out, &report, &sections, rows, height)?;
+        }
+        Format::Json => data::write_json(&mut out, &report, &sections, rows)?,
         Format::Csv => {
-            for warning in &summary.warnings {
-                writeln!(io::stderr(), "partitur: {}", text::warning(warning))?;
+            for warning in summary.warnings.iter().chain(&summary.doubts) {
+                writeln!(io::stderr(), "partitur: {}", overview::warning(warning))?;
             }
-            data::write_csv(&mut out, &report, top)?;
+            match rows {
+                Some(top) => data::write_csv(&mut out, &report, top)?,
+                None => data::write_summary_csv(&mut out, &report, &sections)?,
+            }
         }
     }
     out.flush()?;
@@ -130,6 +171,7 @@ fn regions<'a>(definitions: &'a Definitions, summary: &'a Summary) -> Vec<Row<'a
             depth: 0,
             region,
             parameters: &[],
+            activity: entry.activity,
             costs: &entry.costs,
         }
     });
@@ -146,6 +188,7 @@ fn call_paths<'a>(definitions: &'a Definitions, summary: &'a Summary) -> Vec<Row
             depth: path.depth,
             region,
             parameters,
+            activity: path.activity,
             costs: &path.costs,
         }
     });
@@ -153,8 +196,8 @@ fn call_paths<'a>(definitions: &'a Definitions, summary: &'a Summary) -> Vec<Row
 }
 
 impl Report<'_> {
-    /// The time by which a row ranks: in a tree its total, else its self time.
-    fn weight(&self, row: &Row) -> f64 {
+    /// The time that stands for a row: in a tree its total, else its self time.
+    fn time(&self, row: &Row) -> f64 {
         if self.tree {
             row.costs.times.total
         } else {
@@ -165,7 +208,53 @@ impl Report<'_> {
     /// That time as a part of the time of all threads.
     fn share(&self, row: &Row) -> Option<f64> {
         let whole = self.summary.run.thread_seconds;
-        (whole > 0.0).then(|| self.weight(row) / whole)
+        (whole > 0.0).then(|| self.time(row) / whole)
+    }
+
+    /// The value by which a row ranks.
+    fn weight(&self, row: &Row) -> f64 {
+        let split = |index: usize| row.costs.metrics[index];
+        match self.quantities.first() {
+            Some(Quantity::Visits) => row.costs.times.visits as f64,
+            Some(&Quantity::Metric(index)) if self.tree => split(index).total.to_f64(),
+            Some(&Quantity::Metric(index)) => split(index).own.to_f64(),
+            _ => self.time(row),
+        }
+    }
+
+    /// Puts regions in the order of their weight, and for people MPI's start-up last.
+    fn rank_rows(&mut self, for_people: bool) {
+        if self.tree {
+            return;
+        }
+        let mut rows = std::mem::take(&mut self.rows);
+        if self.selected.is_some() {
+            rows.retain(|row| row.costs.times.threads > 0 || row.costs.times.total != 0.0);
+        }
+        let is_last = |row: &Row| for_people && row.activity == Activity::Startup;
+        rows.sort_by(|a, b| {
+            is_last(a)
+                .cmp(&is_last(b))
+                .then(self.weight(b).total_cmp(&self.weight(a)))
+        });
+        self.rows = rows;
+    }
+
+    /// Whether `--metric` leaves this in.
+    fn shows(&self, quantity: Quantity) -> bool {
+        self.quantities.is_empty() || self.quantities.contains(&quantity)
+    }
+
+    /// The index of the metric that counts samples.
+    fn samples(&self) -> Option<usize> {
+        self.summary
+            .metrics
+            .iter()
+            .position(|metric| metric.name == "hits")
+    }
+
+    fn is_sampled(&self) -> bool {
+        self.samples().is_some()
     }
 
     /// The `top` heaviest rows, in their order. A call path never comes without its parent.
@@ -174,15 +263,16 @@ impl Report<'_> {
     }
 
     fn heaviest_of<'r>(&self, mut rows: Vec<&'r Row<'r>>, top: usize) -> Vec<&'r Row<'r>> {
-        if top >= rows.len() {
+        if top >= rows.len() || !self.tree {
+            rows.truncate(top);
             return rows;
         }
-        let mut weights: Vec<f64> = Vec::with_capacity(self.rows.len());
-        for row in &self.rows {
-            weights.push(
-                self.weight(row)
-                    .min(row.parent.map_or(f64::MAX, |parent| weights[parent])),
-            );
+        // A caller ranks as high as its heaviest callee, which it precedes in a tie.
+        let mut weights: Vec<_> = self.rows.iter().map(|row| self.weight(row)).collect();
+        for row in self.rows.iter().rev() {
+            if let Some(parent) = row.parent {
+                weights[parent] = weights[parent].max(weights[row.id]);
+            }
         }
         rows.sort_by(|a, b| weights[b.id].total_cmp(&weights[a.id]));
         rows.truncate(top);

@@ -63,6 +63,13 @@ impl Table<'_> {
                     spaces(GAP)
                 )?;
             }
+            // A name may take the room of a source that it does not have.
+            let has_source = self.sources.is_some_and(|it| !it.cells[line].is_empty());
+            let name_limit = if has_source {
+                name_limit
+            } else {
+                name_limit.max(room)
+            };
             let indent = (name.len() - name.trim_start_matches(' ').len()).min(name_limit / 2);
             let name = shorten(name, name_limit, indent.midpoint(name_limit));
             out.write_all(name.as_bytes())?;

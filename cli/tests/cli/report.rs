@@ -18,6 +18,7 @@ pub fn command(directory: &Path, line: &str) -> Command {
     command
         .current_dir(directory)
         .env_remove("COLUMNS")
+        .env_remove("LINES")
         .args(line.split(' '));
     command
 }
@@ -179,16 +180,18 @@ app ran for 3.00 s on alpha (1 process, 2 threads)
 Experiment run
 
 self and total add up all threads (100% is 5.00 s); slowest is one thread's total.
-  self  share   total  slowest  threads  visits     mean  region                source
-4.25 s  85.0%  4.50 s   2.50 s        2       4   1.12 s  solve                 /home/user/project/src/solve.c:7
-500 ms  10.0%  5.00 s   3.00 s        1       1   3.00 s  app
-250 ms   5.0%  250 ms   250 ms        1       5  50.0 ms  =cmd|"a",\nb\u{9b}2J
+  self  share   total  slowest  max/mean  threads  visits     mean  region                source
+4.25 s  85.0%  4.50 s   2.50 s      1.11        2       4   1.12 s  solve                 /home/user/project/src/solve.c:7
+500 ms  10.0%  5.00 s   3.00 s         -        1       1   3.00 s  app
+250 ms   5.0%  250 ms   250 ms         -        1       5  50.0 ms  =cmd|"a",\nb\u{9b}2J
 --tree tells visits apart by their parameters.
 
 Counters and metrics, without the regions that each calls:
   IPC  PAPI_TOT_CYC  instructions  region
 ~1.50          ~800          1200  solve
 ~0.50          ~200           100  =cmd|"a",\nb\u{9b}2J
+
+Next: partitur report --tree run   # the same by call path
 "#;
     assert_eq!(
         succeeds(&mut command(with_profile().path(), "report")),

@@ -213,6 +213,7 @@ impl<'a> Local<'a> {
             self.locations.push(location.index);
         }
         add_places(&process, rank, unified);
+        add_machine(&process, rank, unified);
         demotion::add_demoted(&process, rank, unified);
         if image.flags & flags::TRACE != 0 {
             let file = source.name.events(&source.folder, METRIC_LOCATION);
@@ -254,6 +255,24 @@ fn complete_events(
         }),
     }
     completed.map_or(0, |completed| completed.events)
+}
+
+fn add_machine(process: &Process, rank: u32, unified: &mut Unified) {
+    for definition in &process.image.definitions {
+        if let Definition::Machine {
+            word,
+            cores,
+            visit_cost,
+        } = *definition
+        {
+            unified.add(&Definition::MachineSummary {
+                rank,
+                word,
+                cores,
+                visit_cost,
+            });
+        }
+    }
 }
 
 /// Of a location's coordinates in one dimension, the last counts.

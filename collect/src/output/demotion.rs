@@ -17,9 +17,17 @@ fn demoted(definitions: &Unified) -> impl Iterator<Item = (u32, u64)> {
 
 /// Marks the times of demoted regions as estimates, for programs and for people.
 pub(super) fn mark_in_profile(definitions: &Unified, regions: &mut [cube::Region]) {
-    for (region, _) in demoted(definitions) {
+    let mut untimed = foldhash::HashMap::<u32, u64>::default();
+    for (region, visits) in demoted(definitions) {
+        let sum = untimed.entry(region).or_default();
+        *sum = sum.saturating_add(visits);
+    }
+    for (region, visits) in untimed {
         if let Some(region) = regions.get_mut(region as usize) {
-            region.attributes = vec![(estimate_key("time"), "true".into())];
+            region.attributes = vec![
+                (estimate_key("time"), "true".into()),
+                ("partitur::untimed_visits".into(), visits.to_string()),
+            ];
             region.description = "Its time is estimated from a sample of its visits.".into();
         }
     }

@@ -104,6 +104,7 @@ fn describe(experiment: &Experiment, metrics: Vec<cube::Metric>) -> cube::Defini
         attributes: [("Creator".into(), CREATOR.into())]
             .into_iter()
             .chain(experiment.warnings.properties())
+            .chain(super::machine::properties(experiment))
             .collect(),
         metrics,
         regions: regions(experiment.definitions),

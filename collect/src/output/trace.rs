@@ -109,7 +109,7 @@ fn clock_properties(Experiment { plan, system, .. }: &Experiment) -> def::ClockP
 }
 
 fn describe(
-    Experiment {
+    experiment @ Experiment {
         definitions,
         system,
         warnings,
@@ -144,6 +144,7 @@ fn describe(
         .properties()
         .filter(|(key, _)| !key.ends_with(FOLDED_VISITS))
         .chain(super::demotion::trace_properties(definitions))
+        .chain(super::machine::properties(experiment))
         .try_for_each(|(key, value)| properties.set(&key, &value).map(drop))?)
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::text::Format;
-use pattern::Pattern;
+pub use pattern::Pattern;
 
 /// The rules of a filter file. The default excludes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 //!
 //! `fnmatch` itself needs terminated strings, depends on the program's locale and may allocate.
 
+/// A name with the wildcards of a [filter](crate::Filter) file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pattern {
     /// The text before the first wildcard. Most names fail here, in one comparison.
@@ -33,6 +34,7 @@ impl ByteSet {
 }
 
 impl Pattern {
+    /// Any text is a pattern.
     pub fn new(mut word: &[u8]) -> Self {
         let (mut start, mut tokens) = (Vec::new(), Vec::new());
         // After one unclosed bracket, looking again at each later one would take quadratic time.
@@ -57,14 +59,15 @@ impl Pattern {
     }
 
     /// The one text that matches, if the pattern has no wildcards.
-    pub fn as_plain_text(&self) -> Option<Vec<u8>> {
+    pub(super) fn as_plain_text(&self) -> Option<Vec<u8>> {
         self.tokens.is_empty().then(|| self.start.clone())
     }
 
-    pub fn has_plain_start(&self) -> bool {
+    pub(super) fn has_plain_start(&self) -> bool {
         !self.start.is_empty()
     }
 
+    /// Whether all of `text` matches.
     pub fn matches(&self, text: &[u8]) -> bool {
         let Some(mut text) = text.strip_prefix(self.start.as_slice()) else {
             return false;

@@ -1,0 +1,160 @@
+//! The sentences above the tables.
+
+use partitur_analysis::summary::{Efficiency, Factors, Finding, Run, Summary, TimeSplit, Warning};
+
+use super::{Report, number};
+use crate::terminal::safe;
+
+pub fn warning(warning: &Warning) -> String {
+    let message = safe(&warning.message);
+    let mut numbers = message.split(|character: char| !character.is_ascii_digit());
+    match warning.count {
+        Some(count) if count > 1 && !numbers.any(|number| number.parse() == Ok(count)) => {
+            format!("warning: {message} (count: {count})")
+        }
+        _ => format!("warning: {message}"),
+    }
+}
+
+/// Every reason to distrust the numbers.
+pub fn distrust(summary: &Summary) -> Vec<String> {
+    let mut lines: Vec<_> = summary
+        .warnings
+        .iter()
+        .chain(&summary.doubts)
+        .map(warning)
+        .collect();
+    let estimates = summary.metrics.iter().filter(|metric| metric.estimated);
+    let estimates: Vec<_> = estimates.map(|metric| &*metric.name).collect();
+    if !estimates.is_empty() {
+        let names = estimates.join(", ");
+        lines.push(format!(
+            "warning: ~ marks estimates, scaled up from part of the run: {names}."
+        ));
+    }
+    lines
+}
+
+/// What ran, where and for how long.
+pub fn run(report: &Report, is_terse: bool) -> Vec<String> {
+    let summary = report.summary;
+    let mut lines = vec![headline(&summary.run, report.selected.as_deref())];
+    let creator = summary
+        .run
+        .creator
+        .as_ref()
+        .filter(|_| !is_terse)
+        .map(|creator| format!(", written by {creator}"));
+    let overhead = summary
+        .overhead
+        .filter(|it| !it.distorts())
+        .map(|it| match it.share {
+            ..0.001 => "; overhead under 0.1%".into(),
+            share => format!("; overhead about {}", number::percent(share)),
+        });
+    lines.push(format!(
+        "Experiment {}{}{}",
+        report.experiment.path.display(),
+        creator.unwrap_or_default(),
+        overhead
+            .filter(|_| summary.run.creator.is_some())
+            .unwrap_or_default()
+    ));
+    if let Some(ranks) = summary.run.outside_mpi.filter(|_| !is_terse) {
+        let [min, mean, max] = [ranks.min, ranks.mean, ranks.max].map(number::seconds);
+        lines.push(format!(
+            "Rank {} is the slowest, with {max} outside MPI (mean {mean}, least {min}).",
+            ranks.slowest
+        ));
+    }
+    lines
+}
+
+fn headline(run: &Run, selected: Option<&str>) -> String {
+    let program = run.program.as_deref().unwrap_or("The program");
+    let selected = selected.map(|selected| format!(", {selected},"));
+    let length = run
+        .seconds
+        .map(|seconds| format!(" for {}", number::seconds(seconds)));
+    let hosts = match &run.hosts[..] {
+        [] => String::new(),
+        [only] => format!(" on {only}"),
+        [first, second] => format!(" on {first} and {second}"),
+        [first, .., last] => format!(" on {} hosts, {first} to {last}", run.hosts.len()),
+    };
+    let processes = number::of(run.processes, "process", "processes");
+    let threads = number::of(run.threads, "thread", "threads");
+    format!(
+        "{program}{} ran{}{hosts} ({processes}, {threads})",
+        selected.unwrap_or_default(),
+        length.unwrap_or_default()
+    )
+}
+
+/// The split of the time and the efficiencies; nothing for a run that only computes.
+pub fn time(summary: &Summary) -> Vec<String> {
+    let Some(split) = &summary.split else {
+        return Vec::new();
+    };
+    let mut lines = Vec::from_iter(set_apart(split));
+    let whole = split.whole();
+    let parts = split
+        .parts()
+        .into_iter()
+        .filter(|&(_, seconds)| seconds > 0.005 * whole);
+    let parts: Vec<_> = parts
+        .map(|(label, seconds)| format!("{label} {:.0}%", 100.0 * seconds / whole))
+        .collect();
+    if !parts.is_empty() && (!lines.is_empty() || split.computation < 0.995 * whole) {
+        lines.push(format!("Time: {}", parts.join(", ")));
+    }
+    if let Some(Efficiency {
+        overall,
+        mpi,
+        openmp,
+    }) = summary.efficiency
+    {
+        let models = [
+            ("Parallel", Some(overall)),
+            ("     MPI", mpi),
+            ("  OpenMP", openmp),
+        ];
+        lines.extend(models.into_iter().filter_map(|(name, factors)| {
+            let Factors { parallel, load_balance, communication } = factors?;
+            let [parallel, balance, communication] = [parallel, load_balance, communication].map(|it| format!("{:.0}%", 100.0 * it));
+            Some(format!("{name} efficiency {parallel} = load balance {balance} × communication {communication}"))
+        }));
+    }
+    lines
+}
+
+fn set_apart(split: &TimeSplit) -> Option<String> {
+    let parts = [
+        (split.startup, "of MPI start-up and end"),
+        (split.unrecorded, "with recording off"),
+    ];
+    let parts = parts.into_iter().filter(|&(seconds, _)| seconds > 0.0);
+    let parts = parts.map(|(seconds, what)| format!("{} {what}", number::seconds(seconds)));
+    let parts = parts.reduce(|first, second| format!("{first} and {second}"))?;
+    Some(format!(
+        "Set apart: {parts}. That leaves {}.",
+        number::seconds(split.seconds)
+    ))
+}
+
+/// A finding with its source, which is cut to its file's name, and maybe its advice.
+pub fn finding(finding: &Finding, with_advice: bool) -> String {
+    let source = finding
+        .source
+        .as_ref()
+        .map(|(file, line)| format!("{}:{line}", file.rsplit('/').next().unwrap_or(file)));
+    // An OpenMP construct is named after its line.
+    let mut text = match source.filter(|source| !finding.message.contains(source)) {
+        Some(source) => format!("{} ({source}).", finding.message.trim_end_matches('.')),
+        None => finding.message.clone(),
+    };
+    if with_advice {
+        text.extend([" ", finding.advice]);
+    }
+    text
+}

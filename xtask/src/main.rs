@@ -22,6 +22,9 @@ enum Task {
     Test {
         /// Only these steps
         steps: Vec<test::Step>,
+        /// Fail if prerequisites cannot be installed, instead of checking what needs none
+        #[arg(long)]
+        complete: bool,
     },
     /// Installs a relocatable tree
     Install {
@@ -97,6 +100,13 @@ impl Project {
     }
 }
 
+fn put_first_on_path(shell: &Shell, folder: PathBuf) -> Result<()> {
+    let path = shell.var_os("PATH").unwrap_or_default();
+    let folders = [folder].into_iter().chain(std::env::split_paths(&path));
+    shell.set_var("PATH", std::env::join_paths(folders)?);
+    Ok(())
+}
+
 fn main() -> std::process::ExitCode {
     let Err(error) = run(Task::parse()) else {
         return std::process::ExitCode::SUCCESS;
@@ -108,7 +118,7 @@ fn main() -> std::process::ExitCode {
 fn run(task: Task) -> Result<()> {
     let project = Project::open()?;
     match task {
-        Task::Test { steps } => test::run(&project, &steps),
+        Task::Test { steps, complete } => test::run(&project, &steps, complete),
         Task::Install { prefix, build } => {
             tree::build_and_install(&project, &build.profile, &prefix)?;
             eprintln!(

@@ -1,12 +1,11 @@
 //! Cross-builds the measuring side for aarch64 and runs it under QEMU.
 
-use std::env;
-use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::toolchain;
 use crate::install::install;
 use crate::{Project, tree};
 
@@ -23,10 +22,7 @@ const CORE: [&str; 6] = [
 ];
 
 pub fn run(project: &Project) -> Result<()> {
-    let shell = &project.shell.clone();
-    if let Some(path) = toolchain(project)? {
-        shell.set_var("PATH", path);
-    }
+    let shell = &toolchain::for_target(project, TARGET)?;
     shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", LINKER);
     shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", EMULATOR);
     shell.set_var("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu");
@@ -124,36 +120,4 @@ fn measure_functions(shell: &Shell, prefix: &Path) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// A `PATH` with another toolchain in front, if the active one cannot be given the target.
-fn toolchain(project: &Project) -> Result<Option<OsString>> {
-    let shell = &project.shell;
-    let libraries = cmd!(shell, "rustc --print target-libdir --target {TARGET}").read()?;
-    if shell.path_exists(libraries) || cmd!(shell, "rustup target add {TARGET}").run().is_ok() {
-        return Ok(None);
-    }
-    let folder = project.target.join("conda-rust");
-    if !folder.join("lib/rustlib").join(TARGET).exists() {
-        let host = cmd!(shell, "rustc --print host-tuple").read()?;
-        let packages = [
-            "rust".into(),
-            format!("rust-std-{host}"),
-            format!("rust-std-{TARGET}"),
-        ]
-        .map(|name| format!("{name}={}.0", env!("CARGO_PKG_RUST_VERSION")));
-        // Without `--no-deps`, conda's C compilers would come along and shadow the system's.
-        cmd!(
-            shell,
-            "micromamba create --yes --quiet --no-deps -c conda-forge -p {folder} {packages...}"
-        )
-        .run()
-        .with_context(|| format!("neither rustup nor micromamba can provide Rust for {TARGET}"))?;
-    }
-    let path = shell.var_os("PATH").unwrap_or_default();
-    Ok(Some(env::join_paths(
-        [folder.join("bin")]
-            .into_iter()
-            .chain(env::split_paths(&path)),
-    )?))
 }

@@ -1,7 +1,11 @@
 //! `cargo xtask test`: all that CI checks.
 
 mod aarch64;
+mod installs;
+mod manual;
+mod packages;
 mod prerequisites;
+mod toolchain;
 
 use std::path::Path;
 use std::time::Instant;
@@ -20,16 +24,34 @@ pub enum Step {
     Style,
     /// Clippy, and whether the fuzz targets compile
     Clippy,
+    /// Whether rustdoc has no warnings
+    Docs,
     /// Every test and documentation test
     Tests,
     /// The crate `partitur` with recording compiled out
     NoRecord,
+    /// The commands in the README and the getting-started pages
+    Manual,
+    /// `cargo xtask install`, `cargo xtask dist` and `cargo install`, without the checkout
+    Installs,
+    /// Whether the packaged crates build with the oldest Rust that they claim
+    Packages,
     /// The core's tests and a measured C program, for aarch64 under QEMU
     Aarch64,
 }
 
-pub fn run(project: &Project, chosen: &[Step]) -> Result<()> {
-    prerequisites::provide(project)?;
+pub fn run(project: &Project, chosen: &[Step], complete: bool) -> Result<()> {
+    // Whoever names a step wants all of it.
+    if let Some(advice) = prerequisites::provide(project, complete || !chosen.is_empty())? {
+        eprintln!("checking only what needs nothing but Rust and a C compiler; {advice}");
+        with_rust_alone(project)?;
+        eprintln!(
+            "INCOMPLETE: Rust's lints, the unit tests and the documentation tests passed.\n\
+             Not run: the integration and end-to-end tests, the other linters, and the steps \
+             manual, installs, packages and aarch64;\n{advice}"
+        );
+        return Ok(());
+    }
     for step in Step::value_variants() {
         if !chosen.is_empty() && !chosen.contains(step) {
             continue;
@@ -38,8 +60,12 @@ pub fn run(project: &Project, chosen: &[Step]) -> Result<()> {
         match step {
             Step::Style => style(project),
             Step::Clippy => clippy(project),
+            Step::Docs => docs(project),
             Step::Tests => tests(project),
             Step::NoRecord => no_record(project),
+            Step::Manual => manual::run(project),
+            Step::Installs => installs::run(project),
+            Step::Packages => packages::run(project),
             Step::Aarch64 => aarch64::run(project),
         }
         .with_context(|| format!("step {step:?} failed"))?;
@@ -48,11 +74,30 @@ pub fn run(project: &Project, chosen: &[Step]) -> Result<()> {
     Ok(())
 }
 
-fn style(project: &Project) -> Result<()> {
+fn with_rust_alone(project: &Project) -> Result<()> {
+    rust_style(project)?;
+    clippy(project)?;
+    docs(project)?;
+    for kinds in [&["--lib", "--bins"][..], &["--doc"]] {
+        cmd!(
+            project.shell,
+            "cargo test --locked --workspace --no-fail-fast {kinds...}"
+        )
+        .run()?;
+    }
+    no_record(project)
+}
+
+fn rust_style(project: &Project) -> Result<()> {
     let shell = &project.shell;
     generate::check(project)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo fmt --manifest-path fuzz/Cargo.toml --check").run()?;
+    Ok(cmd!(shell, "cargo fmt --manifest-path fuzz/Cargo.toml --check").run()?)
+}
+
+fn style(project: &Project) -> Result<()> {
+    let shell = &project.shell;
+    rust_style(project)?;
     cmd!(shell, "ruff check --no-cache --extend-exclude target .").run()?;
 
     let sources = cmd!(shell, "git ls-files --cached --others --exclude-standard").read()?;
@@ -87,6 +132,14 @@ fn clippy(project: &Project) -> Result<()> {
     .env("CUSTOM_LIBFUZZER_PATH", "/dev/null/libunused.a")
     .run()?;
     Ok(())
+}
+
+fn docs(project: &Project) -> Result<()> {
+    let rustdoc = cmd!(
+        project.shell,
+        "cargo doc --locked --workspace --lib --no-deps --keep-going"
+    );
+    Ok(rustdoc.env("RUSTDOCFLAGS", "--deny warnings").run()?)
 }
 
 fn tests(project: &Project) -> Result<()> {

@@ -1,9 +1,8 @@
 //! The programs that the checks call: Debian packages and a Python environment.
 
-use std::env;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::cmd;
 
 use crate::Project;
@@ -56,27 +55,42 @@ const PACKAGES: &[&str] = &[
 const REQUIREMENTS: &str = "tests/requirements.txt";
 
 /// Installs what is missing, and puts the Python environment first on the shell's `PATH`.
-pub fn provide(project: &Project) -> Result<()> {
-    debian_packages(project)?;
+///
+/// Gives a sentence that says what to do, if this user cannot install the packages. `insist` makes
+/// that an error, and on systems other than Debian's takes the packages for granted.
+pub fn provide(project: &Project, insist: bool) -> Result<Option<String>> {
+    rust_components(project)?;
+    if let Some(advice) = debian_packages(project, insist)? {
+        ensure!(!insist, "{advice}");
+        return Ok(Some(advice));
+    }
     let environment = project.target.join("python");
     python_environment(project, &environment)?;
-    let path = env::var_os("PATH").unwrap_or_default();
-    let folders = [environment.join("bin")]
-        .into_iter()
-        .chain(env::split_paths(&path));
-    project.shell.set_var("PATH", env::join_paths(folders)?);
+    crate::put_first_on_path(&project.shell, environment.join("bin"))?;
+    Ok(None)
+}
+
+/// rustup's minimal profile lacks them.
+fn rust_components(project: &Project) -> Result<()> {
+    let shell = &project.shell;
+    for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if cmd!(shell, "cargo {command} --version").output().is_err() {
+            cmd!(shell, "rustup component add {component}").run()?;
+        }
+    }
     Ok(())
 }
 
-fn debian_packages(project: &Project) -> Result<()> {
+fn debian_packages(project: &Project, insist: bool) -> Result<Option<String>> {
     let shell = &project.shell;
     let format = "${db:Status-Status} ${Package}\n";
     let Ok(known) = cmd!(shell, "dpkg-query --show --showformat {format}").read() else {
-        eprintln!(
-            "without dpkg, provide the likes of these yourself: {}",
-            PACKAGES.join(" ")
-        );
-        return Ok(());
+        return Ok((!insist).then(|| {
+            format!(
+                "without dpkg, install the likes of these packages and add --complete: {}",
+                PACKAGES.join(" ")
+            )
+        }));
     };
     let installed: Vec<_> = known
         .lines()
@@ -88,9 +102,15 @@ fn debian_packages(project: &Project) -> Result<()> {
         .filter(|name| !installed.contains(name))
         .collect();
     if missing.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
+    let names = missing.join(" ");
     let sudo = (cmd!(shell, "id -u").read()? != "0").then_some("sudo");
+    if sudo.is_some() && cmd!(shell, "sudo true").run().is_err() {
+        return Ok(Some(format!(
+            "packages are missing, which only root can install: apt-get install {names}"
+        )));
+    }
     let apt = |arguments: &[&str]| {
         cmd!(
             shell,
@@ -106,7 +126,8 @@ fn debian_packages(project: &Project) -> Result<()> {
             ]
             .concat())
         })
-        .with_context(|| format!("cannot install the Debian packages {}", missing.join(" ")))
+        .with_context(|| format!("cannot install the Debian packages {names}"))?;
+    Ok(None)
 }
 
 fn python_environment(project: &Project, environment: &Path) -> Result<()> {

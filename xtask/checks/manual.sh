@@ -1,0 +1,34 @@
+#!/bin/bash
+# Runs the script $1, made of a page's commands, with stand-ins for what is slow or needs a cluster.
+set -eo pipefail
+
+# Builds without optimising, which shares the tests' build.
+cargo() {
+    local word words=()
+    for word; do
+        [ "$word" = --release ] || words+=("$word")
+    done
+    case "$1 ${2-}" in
+    "xtask test") ;;
+    "xtask install" | "xtask dist") command cargo "$@" --profile dev ;;
+    *) command cargo "${words[@]}" ;;
+    esac
+}
+
+# shellcheck source=/dev/null
+sbatch() (export SLURM_JOB_ID=1234 SLURM_CPUS_PER_TASK=2 && . "$1")
+
+srun() {
+    while [[ $1 = -* ]]; do shift; done
+    mpirun -n 2 "$@"
+}
+
+# shellcheck source=/dev/null
+. /usr/share/modules/init/bash
+
+# Where a page says `./app`, it means the reader's own program.
+mpicxx -fopenmp app.cc -o app
+
+trap 'echo "this command failed: $BASH_COMMAND" >&2' ERR
+# shellcheck source=/dev/null
+. "$1"

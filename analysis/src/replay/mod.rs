@@ -3,6 +3,7 @@
 //! Each location is replayed into a call tree of its own, in parallel, and the trees are merged.
 //! Memory depends on the call paths and locations, not on the number of events.
 
+mod follow;
 mod merge;
 mod metrics;
 mod regions;
@@ -19,6 +20,8 @@ use partitur_otf2::{Archive, AttributeId, Definitions, Error, def};
 use rayon::prelude::*;
 
 use crate::progress::Progress;
+pub use follow::CallPath;
+pub(crate) use follow::{Follower, Process, Stage, in_order};
 use merge::Path;
 use metrics::Metrics;
 use system::System;
@@ -38,7 +41,7 @@ pub struct Replayed {
 }
 
 /// What the replay of every location consults.
-struct Context<'a> {
+pub(crate) struct Context<'a> {
     trace: &'a Definitions,
     metrics: Metrics,
     /// The attribute of an Enter that continues an earlier visit.
@@ -47,15 +50,9 @@ struct Context<'a> {
     end: u64,
 }
 
-impl Replayed {
-    /// Reads all of `archive`. Only damage to its definitions is an error.
-    pub fn of(archive: &Archive) -> io::Result<Self> {
-        Self::with_progress(archive, &Progress::default())
-    }
-
-    /// The same, and counts the threads that are done.
-    pub fn with_progress(archive: &Archive, progress: &Progress) -> io::Result<Self> {
-        let trace = &archive.definitions()?;
+impl<'a> Context<'a> {
+    /// Also returns the ticks per second.
+    pub(crate) fn new(archive: &Archive, trace: &'a Definitions) -> io::Result<(Self, f64)> {
         let Some(clock) = trace.clock().filter(|clock| clock.ticks_per_second > 0) else {
             let file = archive.layout().global_definitions();
             let problem = format!(
@@ -71,6 +68,20 @@ impl Replayed {
             resumed: attributes.find(|&id| trace.name(id) == Some("partitur::resumed")),
             end: clock.global_offset.saturating_add(clock.trace_length),
         };
+        Ok((context, clock.ticks_per_second as f64))
+    }
+}
+
+impl Replayed {
+    /// Reads all of `archive`. Only damage to its definitions is an error.
+    pub fn of(archive: &Archive) -> io::Result<Self> {
+        Self::with_progress(archive, &Progress::default())
+    }
+
+    /// The same, and counts the threads that are done.
+    pub fn with_progress(archive: &Archive, progress: &Progress) -> io::Result<Self> {
+        let trace = &archive.definitions()?;
+        let (context, ticks_per_second) = Context::new(archive, trace)?;
         let mut definitions = cube::Definitions::default();
         let system = System::define(trace, &mut definitions);
         let teams = Teams::of(trace, &system);
@@ -95,7 +106,6 @@ impl Replayed {
         let slots = context.metrics.define(&paths, &mut definitions.metrics);
         definitions.attributes =
             warnings::attributes(archive.anchor(), &definitions.metrics, &oddities, &damage);
-        let ticks_per_second = clock.ticks_per_second as f64;
         Ok(Self {
             damage,
             definitions,

@@ -21,7 +21,7 @@ const MOST_LOCATIONS_AT_ONCE: usize = 512;
 
 pub(super) struct Teams {
     /// The first thread of each team.
-    masters: HashMap<CommId, LocationId>,
+    pub masters: HashMap<CommId, LocationId>,
     /// All locations, in ascending sets that can be replayed apart from each other.
     pub units: Vec<Vec<LocationId>>,
 }
@@ -77,19 +77,7 @@ impl Teams {
         context: &Context,
         unit: &[LocationId],
     ) -> (Vec<Finished>, Vec<Error>) {
-        let member = |&location| Member {
-            thread: Thread::new(context, location),
-            teams: Vec::new(),
-            tasks: Vec::new(),
-            grafts: HashMap::new(),
-        };
-        let members = unit.iter().map(member).collect();
-        let mut crew = Crew {
-            masters: &self.masters,
-            unit,
-            members,
-            suspended: HashMap::new(),
-        };
+        let mut crew = Crew::new(self, context, unit);
         let mut damage = Vec::new();
         if let [only] = *unit {
             let events = archive.events(only);
@@ -125,7 +113,7 @@ impl Teams {
 type TaskId = (CommId, u32, u32);
 
 /// The threads that are replayed together.
-struct Crew<'a> {
+pub(super) struct Crew<'a> {
     masters: &'a HashMap<CommId, LocationId>,
     unit: &'a [LocationId],
     members: Vec<Member<'a>>,
@@ -151,9 +139,34 @@ struct Membership {
     tasks: usize,
 }
 
-impl Crew<'_> {
+impl<'a> Crew<'a> {
+    pub fn new(teams: &'a Teams, context: &'a Context, unit: &'a [LocationId]) -> Self {
+        let member = |&location| Member {
+            thread: Thread::new(context, location),
+            teams: Vec::new(),
+            tasks: Vec::new(),
+            grafts: HashMap::new(),
+        };
+        let members = unit.iter().map(member).collect();
+        Self {
+            masters: &teams.masters,
+            unit,
+            members,
+            suspended: HashMap::new(),
+        }
+    }
+
     #[inline(always)]
-    fn apply(&mut self, index: usize, record: &Record) {
+    pub fn thread(&self, index: usize) -> &Thread<'a> {
+        &self.members[index].thread
+    }
+
+    pub fn thread_mut(&mut self, index: usize) -> &mut Thread<'a> {
+        &mut self.members[index].thread
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, index: usize, record: &Record) {
         self.members[index].thread.apply(record);
         match record.event {
             Event::ThreadTeamBegin { team } => self.begin_team(index, team),

@@ -1,5 +1,183 @@
 //! Who waited for whom, and the critical path.
+//!
+//! ```no_run
+//! use partitur_analysis::{progress::Progress, waits::Waits};
+//!
+//! let archive = partitur_otf2::Archive::open("traces.otf2")?;
+//! for cell in Waits::of(&archive, &Progress::default())?.matrix() {
+//!     println!("rank {} waits {} s for rank {}", cell.rank, cell.seconds, cell.cause_rank);
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! The trace is read in rounds. In each, all processes advance in parallel to about the same time,
+//! while one thread matches what they noted in the round before. Only what is under way at one
+//! moment stays in memory.
 
+mod blame;
+mod calls;
+mod critical;
+mod groups;
+mod lap;
+mod ledger;
+mod meetings;
+mod notes;
 mod outcome;
+mod pile;
+mod reader;
+mod summing;
+mod threads;
 
+use std::io;
+
+use partitur_otf2::{Archive, Paradigm};
+use rayon::prelude::*;
+
+pub use crate::replay::CallPath;
 pub use outcome::*;
+
+use crate::messages::Ranks;
+use crate::progress::Progress;
+use crate::replay::{Context, Process, Stage};
+use calls::Classes;
+use ledger::Ledger;
+use meetings::{Meetings, Results};
+use notes::Batch;
+use reader::Reader;
+
+/// The notes and stretches of one round, over all processes. Few enough to stay in the cache.
+const ROUND: usize = 1 << 15;
+const LEAST_BATCH: usize = 128;
+
+const MOST_UNMATCHED: u64 = 4_000_000;
+
+impl Waits {
+    /// Reads all of `archive`, and then again the processes that lie on the critical path.
+    /// Damage is an error only in the definitions.
+    pub fn of(archive: &Archive, progress: &Progress) -> io::Result<Self> {
+        let trace = &archive.definitions()?;
+        let (context, ticks_per_second) = Context::new(archive, trace)?;
+        let stage = &Stage::new(context);
+        for process in &stage.processes {
+            progress.expect(2 * events_of(stage, process));
+        }
+        let mut waits = Self {
+            threads: threads_of(stage),
+            warnings: summing::recorded_warnings(archive.anchor()),
+            ..Self::default()
+        };
+        let was_cut_short = waits
+            .warnings
+            .iter()
+            .any(|warning| warning.kind == "unfinished");
+        let (classes, count) = (Classes::of(trace), waits.threads.len());
+        let reader = |process| Reader::new(archive, stage, process, &classes, count, was_cut_short);
+        let mut readers: Vec<_> = stage.processes.par_iter().map(reader).collect();
+
+        let results = Results::default();
+        let mut meetings = Meetings::new(stage, count, &results);
+        let mut ledger = Ledger::new(&waits.threads);
+        in_rounds(&mut readers, progress, |batches| {
+            for (process, batch) in stage.processes.iter().zip(batches) {
+                meetings.add(process.group, &batch.notes);
+                ledger.blame.add(&batch.stretches);
+            }
+            if meetings.unmatched() > MOST_UNMATCHED {
+                return Err(io::Error::other(format!(
+                    "more than {MOST_UNMATCHED} sends and receives lack their partner: \
+                     trace all ranks, and switch recording off and on in all of them together"
+                )));
+            }
+            ledger.add(&mut results.delays.borrow_mut())
+        })?;
+        let rest = meetings.finish();
+        ledger.add(&mut results.delays.borrow_mut())?;
+
+        let mut lives = Vec::new();
+        for reader in readers {
+            waits.events += reader.count;
+            waits.damage.extend(reader.damage);
+            lives.extend(
+                reader
+                    .scribe
+                    .threads
+                    .iter()
+                    .map(|it| Some((it.first?, it.now))),
+            );
+        }
+        let mpi_ranks = Ranks::of(trace).world(Paradigm::MPI).len();
+        ledger.add_cut(&rest.cut, &waits.threads, mpi_ranks, &lives)?;
+        let Ledger {
+            blame,
+            jumps,
+            rows,
+            folded,
+            ..
+        } = ledger;
+        let totals = blame.into_totals();
+        let mut course = jumps.walk(&lives)?;
+        let shares = course.shares(archive, stage, progress)?;
+
+        let mut sums = summing::Summing::new(waits, stage.paths(), ticks_per_second);
+        sums.add_waits(rows, &lives);
+        sums.add_critical_path(course, shares, &totals);
+        Ok(sums.finish(&rest, results.impossible.get(), folded))
+    }
+}
+
+fn threads_of(stage: &Stage) -> Vec<Thread> {
+    let threads = (0..).zip(&stage.processes).flat_map(|(rank, process)| {
+        let thread = move |(number, &location)| Thread {
+            location,
+            rank,
+            number,
+            seconds: 0.0,
+        };
+        (0..).zip(&process.locations).map(thread)
+    });
+    threads.collect()
+}
+
+/// The number of events that the definitions promise, kept far from overflowing.
+fn events_of(stage: &Stage, process: &Process) -> u64 {
+    let locations = process
+        .locations
+        .iter()
+        .filter_map(|&id| stage.trace().location(id));
+    locations.map(|location| location.events.min(1 << 38)).sum()
+}
+
+/// Hands `take` a batch of each process, round by round, while the next ones are read.
+fn in_rounds(
+    readers: &mut [Reader],
+    progress: &Progress,
+    mut take: impl FnMut(&[Batch]) -> io::Result<()>,
+) -> io::Result<()> {
+    let room = (ROUND / readers.len().max(1)).max(LEAST_BATCH);
+    let mut batches: Vec<_> = readers.iter().map(|_| Batch::default()).collect();
+    let (mut span, mut reported) = (0_u64, 0);
+    while let Some(start) = readers.iter().filter_map(|reader| reader.now).min() {
+        let limit = start.saturating_add(span);
+        let mut shortfall = None;
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                let read = |reader: &mut Reader| reader.read(limit, room).then_some(reader.now)?;
+                shortfall = readers.par_iter_mut().filter_map(read).min();
+            });
+            take(&batches)
+        })?;
+        // The next round is about as long as the busiest process has room for.
+        span = match shortfall {
+            Some(reached) => reached.saturating_sub(start).max(span / 4) / 8 * 7,
+            None => span.saturating_add(span / 2).saturating_add(1000),
+        };
+        for (reader, batch) in readers.iter_mut().zip(&mut batches) {
+            batch.notes.clear();
+            batch.stretches.clear();
+            std::mem::swap(batch, &mut reader.scribe.batch);
+        }
+        let read = readers.iter().map(|reader| reader.count).sum();
+        progress.advance(read - std::mem::replace(&mut reported, read));
+    }
+    take(&batches)
+}

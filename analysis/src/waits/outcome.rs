@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use partitur_otf2::{LocationId, RegionId};
+use partitur_otf2::LocationId;
 
+use super::CallPath;
 use crate::summary::Warning;
 
 /// Who waited for whom in a trace.
@@ -26,7 +27,7 @@ pub struct Waits {
     /// Reasons for distrust: the trace's own, and those that the analysis found.
     pub warnings: Vec<Warning>,
     /// Why some locations end early.
-    pub damage: Vec<partitur_otf2::Error>,
+    pub damage: Vec<String>,
 }
 
 /// A location that runs code.
@@ -40,17 +41,6 @@ pub struct Thread {
     pub number: u32,
     /// The time from its first event to its last.
     pub seconds: f64,
-}
-
-/// A node of the call tree.
-#[derive(Clone, Debug, PartialEq)]
-pub struct CallPath {
-    /// `None` for the root.
-    pub parent: Option<usize>,
-    /// Undefined for the root.
-    pub region: RegionId,
-    /// The region's name.
-    pub name: String,
 }
 
 /// What a thread waited for.

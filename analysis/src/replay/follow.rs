@@ -1,0 +1,299 @@
+//! Follows threads through their call paths, for analyses that keep accounts of their own.
+
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
+use partitur_otf2::{
+    CallingContextId, CommId, Definitions, Event, LocationGroupId, LocationId, MeasurementMode,
+    Paradigm, Record, RegionId, StringId,
+};
+
+use super::Context;
+use super::regions::Regions;
+use super::system::System;
+use super::teams::{Crew, Teams};
+use super::tree::{Callee, ROOT, Step};
+use crate::messages::Ranks;
+
+/// More sampled frames than a stack has: parents that go round in a circle end here.
+const DEEPEST_SAMPLE: usize = 10_000;
+
+/// A node of the call tree that all threads share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallPath {
+    /// `None` for the root.
+    pub parent: Option<usize>,
+    /// Undefined for the root, a buffer flush and a pause.
+    pub region: RegionId,
+    /// The region's name.
+    pub name: String,
+}
+
+/// A process, or an accelerator context.
+pub(crate) struct Process {
+    pub group: LocationGroupId,
+    /// Those that run code, ascending.
+    pub locations: Vec<LocationId>,
+    /// The number of threads in the processes before it.
+    pub first_thread: u32,
+}
+
+/// What the followers of one trace share.
+pub(crate) struct Stage<'a> {
+    context: Context<'a>,
+    teams: Teams,
+    /// By rank in `MPI_COMM_WORLD`, then the others.
+    pub processes: Vec<Process>,
+    paths: Mutex<Paths>,
+}
+
+/// Call paths without parameters, numbered as they are met.
+struct Paths {
+    steps: Vec<(u32, Callee)>,
+    numbers: HashMap<(u32, Callee), u32>,
+    /// That of the lowest location.
+    program: Option<(LocationId, StringId)>,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(context: Context<'a>) -> Self {
+        let trace = context.trace;
+        let system = System::define(trace, &mut Default::default());
+        let world = Ranks::of(trace).world(Paradigm::MPI).to_vec();
+        let ranks: HashMap<_, _> = world.into_iter().zip(0..u32::MAX).collect();
+        let mut groups: Vec<_> = system
+            .locations
+            .chunk_by(|a, b| a.group == b.group)
+            .collect();
+        groups.sort_by_key(|group| ranks.get(&Some(group[0].group)).unwrap_or(&u32::MAX));
+        let mut threads = 0;
+        let processes = groups.into_iter().map(|group| {
+            let first_thread = threads;
+            threads += group.len() as u32;
+            Process {
+                group: group[0].group,
+                locations: group.iter().map(|location| location.id).collect(),
+                first_thread,
+            }
+        });
+        Self {
+            processes: processes.collect(),
+            teams: Teams::of(trace, &system),
+            context,
+            paths: Mutex::new(Paths {
+                steps: vec![(0, Callee::Program)],
+                numbers: HashMap::default(),
+                program: None,
+            }),
+        }
+    }
+
+    pub fn trace(&self) -> &'a Definitions {
+        self.context.trace
+    }
+
+    /// The location that forks `team`.
+    pub fn master(&self, team: CommId) -> Option<LocationId> {
+        self.teams.masters.get(&team).copied()
+    }
+
+    /// The call paths that have got a number so far. Parents come first.
+    pub fn paths(&self) -> Vec<CallPath> {
+        let paths = self.lock();
+        let mut regions = Regions::new(self.trace(), paths.program.map(|(_, name)| name));
+        let path = |&(parent, callee): &(u32, Callee)| {
+            let index = regions.index(callee);
+            CallPath {
+                parent: (callee != Callee::Program).then_some(parent as usize),
+                region: match callee {
+                    Callee::Region(region) => region,
+                    _ => RegionId::UNDEFINED,
+                },
+                name: regions.list[index].name.clone(),
+            }
+        };
+        paths.steps.iter().map(path).collect()
+    }
+
+    fn lock(&self) -> std::sync::MutexGuard<'_, Paths> {
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Follows the threads of one process. A *node* is a place in one thread's own tree, and a *path*
+/// the number of that place among all threads.
+pub(crate) struct Follower<'a> {
+    stage: &'a Stage<'a>,
+    locations: &'a [LocationId],
+    crew: Crew<'a>,
+    cursors: Vec<Cursor>,
+}
+
+#[derive(Default)]
+struct Cursor {
+    /// Where time goes now: the innermost region, or below it the last sample's frame or a pause.
+    node: usize,
+    paths: Vec<u32>,
+    samples: HashMap<(usize, CallingContextId), usize>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(stage: &'a Stage<'a>, process: &'a Process) -> Self {
+        let locations = &process.locations[..];
+        Self {
+            stage,
+            locations,
+            crew: Crew::new(&stage.teams, &stage.context, locations),
+            cursors: locations.iter().map(|_| Cursor::default()).collect(),
+        }
+    }
+
+    /// The number of a location within the process.
+    #[inline(always)]
+    pub fn index(&self, location: LocationId) -> usize {
+        match self.locations {
+            [_] => 0,
+            all => all.partition_point(|&other| other < location),
+        }
+    }
+
+    /// Takes in an event of the thread `index`, and tells `spend` in which node the time up to it
+    /// was spent.
+    #[inline(always)]
+    pub fn apply(&mut self, index: usize, record: &Record, mut spend: impl FnMut(usize, u64)) {
+        let before = self.cursors[index].node;
+        match record.event {
+            Event::Enter { .. }
+            | Event::Leave { .. }
+            | Event::CallingContextEnter { .. }
+            | Event::CallingContextLeave { .. }
+            | Event::ThreadTeamBegin { .. }
+            | Event::ThreadTeamEnd { .. }
+            | Event::ThreadTaskSwitch { .. }
+            | Event::ThreadTaskComplete { .. } => {
+                self.crew.apply(index, record);
+                let node = self.node(index);
+                self.cursors[index].node = node;
+                // Waking a worker counts for the place of the fork.
+                let wakes = before == ROOT && matches!(record.event, Event::ThreadTeamBegin { .. });
+                spend(if wakes { node } else { before }, record.time);
+            }
+            Event::CallingContextSample { context, .. } => {
+                self.cursors[index].node = self.sampled(index, context);
+                spend(self.cursors[index].node, record.time);
+            }
+            Event::BufferFlush { stop_time } => {
+                spend(before, record.time);
+                spend(self.below(index, Callee::BufferFlush), stop_time);
+            }
+            Event::MeasurementOnOff { mode } => {
+                spend(before, record.time);
+                self.cursors[index].node = match mode {
+                    MeasurementMode::OFF => self.below(index, Callee::MeasurementOff),
+                    _ => self.node(index),
+                };
+            }
+            Event::ProgramBegin { name, .. } => self.name_program(record.location, name),
+            _ => spend(before, record.time),
+        }
+    }
+
+    /// The node of the innermost open region.
+    #[inline(always)]
+    pub fn node(&self, index: usize) -> usize {
+        self.crew.thread(index).top.node
+    }
+
+    /// How many frames are open.
+    #[inline(always)]
+    pub fn depth(&self, index: usize) -> usize {
+        self.crew.thread(index).outer.len()
+    }
+
+    #[inline(always)]
+    pub fn path(&mut self, index: usize, node: usize) -> u32 {
+        match self.cursors[index].paths.get(node) {
+            Some(&path) => path,
+            None => self.number(index, node),
+        }
+    }
+
+    /// Numbers all nodes that are new, under one lock.
+    #[cold]
+    fn number(&mut self, index: usize, node: usize) -> u32 {
+        let known = &mut self.cursors[index].paths;
+        let Paths { steps, numbers, .. } = &mut *self.stage.lock();
+        for new in &self.crew.thread(index).tree.nodes[known.len()..] {
+            known.push(match new.step {
+                _ if known.is_empty() => 0,
+                Step::Argument(_) => known[new.owner],
+                Step::Call(callee) => *numbers
+                    .entry((known[new.owner], callee))
+                    .or_insert_with_key(|&step| {
+                        steps.push(step);
+                        steps.len() as u32 - 1
+                    }),
+            });
+        }
+        known[node]
+    }
+
+    #[cold]
+    fn name_program(&self, location: LocationId, name: StringId) {
+        let program = &mut self.stage.lock().program;
+        *program = Some(program.map_or((location, name), |known| known.min((location, name))));
+    }
+
+    #[cold]
+    fn below(&mut self, index: usize, callee: Callee) -> usize {
+        let thread = self.crew.thread_mut(index);
+        thread.tree.step(thread.top.node, Step::Call(callee))
+    }
+
+    /// The node of a sample: its frames that are no regions, below the innermost open region.
+    #[inline(never)]
+    fn sampled(&mut self, index: usize, context: CallingContextId) -> usize {
+        let (trace, thread) = (self.stage.trace(), self.crew.thread_mut(index));
+        let known = self.cursors[index]
+            .samples
+            .entry((thread.top.node, context));
+        *known.or_insert_with(|| {
+            let outwards = std::iter::successors(trace.calling_context(context), |frame| {
+                trace.calling_context(frame.parent)
+            });
+            let is_sampled = |&region: &RegionId| {
+                trace
+                    .region(region)
+                    .is_some_and(|it| it.paradigm == Paradigm::SAMPLING)
+            };
+            let regions = outwards.map(|frame| frame.region).take(DEEPEST_SAMPLE);
+            let regions: Vec<_> = regions.take_while(is_sampled).collect();
+            regions.into_iter().rfold(thread.top.node, |owner, region| {
+                thread.tree.step(owner, Step::Call(Callee::Region(region)))
+            })
+        })
+    }
+}
+
+/// Sorts paths, which threads have numbered in a race, depth first and by name. Returns them with
+/// the new number of each old one.
+pub(crate) fn in_order(paths: Vec<CallPath>) -> (Vec<CallPath>, Vec<u32>) {
+    let mut children = vec![Vec::new(); paths.len()];
+    for (index, path) in paths.iter().enumerate() {
+        path.parent
+            .into_iter()
+            .for_each(|parent| children[parent].push(index));
+    }
+    let (mut sorted, mut numbers, mut stack) = (Vec::new(), vec![0; paths.len()], vec![0]);
+    while let Some(index) = stack.pop() {
+        numbers[index] = sorted.len() as u32;
+        let parent = paths[index].parent.map(|parent| numbers[parent] as usize);
+        sorted.push(CallPath {
+            parent,
+            ..paths[index].clone()
+        });
+        children[index].sort_by_key(|&child| (&paths[child].name, paths[child].region));
+        stack.extend(children[index].iter().rev());
+    }
+    (sorted, numbers)
+}

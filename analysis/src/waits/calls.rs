@@ -1,0 +1,115 @@
+//! The regions in which a thread can wait.
+
+use foldhash::HashMap;
+use partitur_otf2::{Definitions, Paradigm, RegionId, RegionRole as Role, def};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    Work,
+    /// Any MPI function but those that follow.
+    Mpi,
+    /// A receive, a send, a wait or a collective operation: it returns only when others have acted.
+    Blocking,
+    /// A blocking collective operation over a topology's neighbours.
+    Neighbours,
+    Probe,
+    Init,
+    Finalize,
+    Barrier,
+    TaskWait,
+    Lock,
+    Condition,
+    Join,
+}
+
+impl Class {
+    fn of(region: &def::Region, name: &str) -> Self {
+        // Converted traces do not always tell the paradigm.
+        if region.paradigm == Paradigm::MPI
+            || (region.paradigm != Paradigm::COMPILER
+                && region.paradigm != Paradigm::SAMPLING
+                && region.paradigm != Paradigm::USER
+                && name.starts_with("MPI_"))
+        {
+            return Self::of_mpi(region.role, name.trim_start_matches("MPI_"));
+        }
+        let is_threading = matches!(region.paradigm, Paradigm::OPENMP | Paradigm::PTHREAD);
+        match region.role {
+            Role::BARRIER | Role::IMPLICIT_BARRIER => Self::Barrier,
+            Role::TASK_WAIT => Self::TaskWait,
+            Role::CRITICAL | Role::ATOMIC | Role::ORDERED => Self::Lock,
+            Role::THREAD_WAIT => Self::Join,
+            _ if !is_threading => Self::Work,
+            _ => match name {
+                "omp_set_lock"
+                | "omp_set_nest_lock"
+                | "pthread_mutex_lock"
+                | "pthread_mutex_timedlock"
+                | "pthread_mutex_clocklock" => Self::Lock,
+                "pthread_cond_wait" | "pthread_cond_timedwait" | "pthread_cond_clockwait" => {
+                    Self::Condition
+                }
+                "pthread_join" => Self::Join,
+                _ => Self::Work,
+            },
+        }
+    }
+
+    fn of_mpi(role: Role, name: &str) -> Self {
+        let is_collective = matches!(
+            role,
+            Role::BARRIER
+                | Role::COLL_ONE2ALL
+                | Role::COLL_ALL2ONE
+                | Role::COLL_ALL2ALL
+                | Role::COLL_OTHER
+        );
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        match name {
+            "Init" | "Init_thread" => Self::Init,
+            "Finalize" => Self::Finalize,
+            "Probe" | "Mprobe" => Self::Probe,
+            _ if name.starts_with('I') || name.contains("_init") => Self::Mpi,
+            _ if name.starts_with("Neighbor") => Self::Neighbours,
+            _ if is_collective || starts(&["Recv", "Send", "Ssend", "Wait", "Win_fence"]) => {
+                Self::Blocking
+            }
+            _ => Self::Mpi,
+        }
+    }
+
+    #[inline]
+    pub fn is_mpi(self) -> bool {
+        use Class::*;
+        matches!(self, Mpi | Blocking | Neighbours | Probe | Init | Finalize)
+    }
+}
+
+/// The class of each region.
+pub(super) struct Classes {
+    dense: Vec<Class>,
+    sparse: HashMap<RegionId, Class>,
+}
+
+impl Classes {
+    pub fn of(trace: &Definitions) -> Self {
+        let mut dense = vec![Class::Work; trace.all::<def::Region>().count() + 1];
+        let mut sparse = HashMap::default();
+        for region in trace.all::<def::Region>() {
+            let class = Class::of(region, trace.string(region.name).unwrap_or_default());
+            match dense.get_mut(region.id.0 as usize) {
+                Some(place) => *place = class,
+                None => _ = sparse.insert(region.id, class),
+            }
+        }
+        Self { dense, sparse }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, region: RegionId) -> Class {
+        let class = self.dense.get(region.0 as usize);
+        *class
+            .or_else(|| self.sparse.get(&region))
+            .unwrap_or(&Class::Work)
+    }
+}

@@ -1,0 +1,304 @@
+//! Reads one process, and boils its events down to notes.
+
+use partitur_otf2::{Archive, Event, MergedEvents, Record, RegionId};
+
+use super::calls::{Class, Classes};
+use super::lap::Lap;
+use super::notes::{self, Batch, IDLE, Note, Stay, Stretch};
+use super::threads::{Shared, Threading};
+use crate::replay::{Follower, Process, Stage};
+
+/// A round ends after this many events at the latest, so that progress shows.
+const MOST_EVENTS: u64 = 1 << 22;
+
+pub(super) struct Reader<'a> {
+    events: MergedEvents,
+    pub scribe: Scribe<'a>,
+    /// The time of the last event read; `None` at the end.
+    pub now: Option<u64>,
+    pub count: u64,
+    pub damage: Vec<String>,
+}
+
+pub(super) struct Scribe<'a> {
+    pub stage: &'a Stage<'a>,
+    pub process: &'a Process,
+    classes: &'a Classes,
+    /// Whether the job died, so that the last Leaves are not the program's.
+    was_cut_short: bool,
+    pub follower: Follower<'a>,
+    pub threads: Vec<Thread>,
+    pub shared: Shared,
+    pub batch: Batch,
+}
+
+#[derive(Default)]
+pub(super) struct Thread {
+    /// The times of its first and its latest event.
+    pub first: Option<u64>,
+    pub now: u64,
+    pub lap: Lap,
+    /// The outermost open call of MPI, and its events so far.
+    call: Option<Open>,
+    events: Vec<Event<'static>>,
+    /// When the latest collective operation began. It stands in for a call that was filtered out.
+    collective: Option<u64>,
+    /// The latest call that ended with no sign of having done its job.
+    pub doubtful: Option<(Stay, Class)>,
+    pub threading: Threading,
+}
+
+/// A region that may wait, and is not left yet.
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    pub region: RegionId,
+    pub class: Class,
+    pub node: usize,
+    pub start: u64,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        archive: &Archive,
+        stage: &'a Stage<'a>,
+        process: &'a Process,
+        classes: &'a Classes,
+        all_threads: usize,
+        was_cut_short: bool,
+    ) -> Self {
+        Self {
+            events: archive.merged_events_among(&process.locations, all_threads),
+            scribe: Scribe {
+                stage,
+                process,
+                classes,
+                was_cut_short,
+                follower: Follower::new(stage, process),
+                threads: process
+                    .locations
+                    .iter()
+                    .map(|_| Thread::default())
+                    .collect(),
+                shared: Shared::default(),
+                batch: Batch::default(),
+            },
+            now: Some(0),
+            count: 0,
+            damage: Vec::new(),
+        }
+    }
+
+    /// Reads until an event is later than `limit`, or the batch has `room` entries. Returns whether
+    /// it stopped short of the limit.
+    pub fn read(&mut self, limit: u64, room: usize) -> bool {
+        if self.now.is_none_or(|now| now > limit) {
+            return false;
+        }
+        let most = self.count + MOST_EVENTS;
+        loop {
+            // By reference: moving a record costs as much as the rest.
+            match &self.events.next() {
+                Ok(Some(record)) => {
+                    self.scribe.apply(record);
+                    self.count += 1;
+                    if record.time > limit || self.scribe.batch.len() >= room || self.count >= most
+                    {
+                        self.now = Some(record.time);
+                        return record.time <= limit;
+                    }
+                }
+                Ok(None) => break,
+                // The other threads go on after an error in one.
+                Err(error) => self.damage.push(error.to_string()),
+            }
+        }
+        self.now = None;
+        self.scribe.finish();
+        false
+    }
+}
+
+impl Scribe<'_> {
+    #[inline(always)]
+    fn apply(&mut self, record: &Record) {
+        let index = self.follower.index(record.location);
+        if self.threads[index].first.is_none() {
+            self.threads[index].first = Some(record.time);
+            self.idle_until(index, record.time);
+        }
+        let thread = &mut self.threads[index];
+        thread.now = thread.now.max(record.time);
+        let trace = self.stage.trace();
+        let region_of = |context| {
+            trace
+                .calling_context(context)
+                .map(|it| it.region)
+                .unwrap_or_default()
+        };
+        let (region, is_enter) = match record.event {
+            Event::Enter { region } => (region, true),
+            Event::Leave { region } => (region, false),
+            Event::CallingContextEnter { context, .. } => (region_of(context), true),
+            Event::CallingContextLeave { context } => (region_of(context), false),
+            Event::Metric { .. } => return,
+            _ => return self.apply_other(index, record),
+        };
+        self.follow(index, record);
+        let class = self.classes.get(region);
+        if class != Class::Work {
+            self.cross(index, region, class, is_enter);
+        }
+        if !is_enter && self.threads[index].threading.may_be_idle() {
+            self.come_back(index);
+        }
+    }
+
+    #[inline(always)]
+    pub fn follow(&mut self, index: usize, record: &Record) {
+        let Thread { lap, call, .. } = &mut self.threads[index];
+        // A call of MPI counts as a whole, when it ends.
+        self.follower.apply(index, record, |node, until| {
+            if call.is_none() {
+                lap.spend(node, until);
+            }
+        });
+    }
+
+    /// Enters or leaves a region that may wait.
+    fn cross(&mut self, index: usize, region: RegionId, class: Class, is_enter: bool) {
+        let thread = &mut self.threads[index];
+        let open = Open {
+            region,
+            class,
+            node: self.follower.node(index),
+            start: thread.now,
+        };
+        match (class.is_mpi(), is_enter) {
+            (true, true) => _ = thread.call.get_or_insert(open),
+            (true, false) => {
+                if let Some(call) = thread.call.take_if(|call| call.region == region) {
+                    self.end_call(index, call);
+                }
+            }
+            (false, true) => self.enter_threading(index, open),
+            (false, false) => self.leave_threading(index, region),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_other(&mut self, index: usize, record: &Record) {
+        let thread = &mut self.threads[index];
+        if let Some(event) = notes::of_mpi(&record.event) {
+            thread.events.push(event);
+            if thread.call.is_none() {
+                let (start, node) = (thread.collective.take(), self.follower.node(index));
+                let (region, start) = (RegionId::UNDEFINED, start.unwrap_or(thread.now));
+                self.follow(
+                    index,
+                    &Record {
+                        time: start,
+                        ..*record
+                    },
+                );
+                self.end_call(
+                    index,
+                    Open {
+                        region,
+                        class: Class::Mpi,
+                        node,
+                        start,
+                    },
+                );
+            }
+        } else if let Event::MpiCollectiveBegin = record.event {
+            thread.collective = thread.call.is_none().then_some(thread.now);
+        } else {
+            self.apply_threading(index, record);
+        }
+    }
+
+    fn end_call(&mut self, index: usize, call: Open) {
+        let stay = self.stay(index, call);
+        let thread = &mut self.threads[index];
+        let is_unproven = |event: &Event| matches!(event, Event::MpiSend { .. });
+        if !matches!(call.class, Class::Mpi | Class::Init) && thread.events.iter().all(is_unproven)
+        {
+            thread.doubtful = Some((stay, call.class));
+        }
+        if thread.events.is_empty() && matches!(call.class, Class::Mpi | Class::Blocking) {
+            return thread.lap.spend(call.node, stay.end);
+        }
+        self.batch.notes.push(Note::Call(stay, call.class));
+        self.batch
+            .notes
+            .extend(thread.events.drain(..).map(Note::Event));
+        self.add_lap(index, stay.path, stay.end);
+    }
+
+    /// The time in `open` up to now.
+    #[inline]
+    pub fn stay(&mut self, index: usize, open: Open) -> Stay {
+        Stay {
+            thread: self.number(index),
+            path: self.follower.path(index, open.node),
+            start: open.start,
+            end: self.threads[index].now,
+        }
+    }
+
+    /// The number of a thread among those of all processes.
+    #[inline]
+    pub fn number(&self, index: usize) -> u32 {
+        self.process.first_thread + index as u32
+    }
+
+    #[inline]
+    pub fn close_lap(&mut self, index: usize) {
+        let number = self.number(index);
+        let path = |node| self.follower.path(index, node);
+        self.threads[index]
+            .lap
+            .close(number, &mut self.batch.stretches, path);
+    }
+
+    #[inline]
+    fn add_lap(&mut self, index: usize, path: u32, end: u64) {
+        self.close_lap(index);
+        let stretch = Stretch {
+            thread: self.number(index),
+            path,
+            end,
+        };
+        self.threads[index]
+            .lap
+            .add(stretch, &mut self.batch.stretches);
+    }
+
+    pub fn idle_until(&mut self, index: usize, end: u64) {
+        self.add_lap(index, IDLE, end);
+    }
+
+    fn finish(&mut self) {
+        let end = self
+            .threads
+            .iter()
+            .map(|thread| thread.now)
+            .max()
+            .unwrap_or(0);
+        for index in 0..self.threads.len() {
+            let thread = &mut self.threads[index];
+            let (call, blocked) = (thread.call.take(), thread.threading.open());
+            let is_cut = self.was_cut_short || call.or(blocked).is_some();
+            if let Some(call) = call {
+                self.end_call(index, call);
+            } else if let Some(open) = blocked {
+                self.threads[index].doubtful = Some((self.stay(index, open), open.class));
+            }
+            let doubtful = self.threads[index].doubtful;
+            if let Some((stay, class)) = doubtful.filter(|(stay, _)| is_cut && stay.end == end) {
+                self.batch.notes.push(Note::Cut(stay, class));
+            }
+            self.close_lap(index);
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Waiting among the threads of a process, which are read together in order of time.
+
+use foldhash::HashMap;
+use partitur_otf2::{CommId, Event, Paradigm, Record, RegionId};
+
+use super::Kind;
+use super::calls::Class;
+use super::notes::{Delay, Meeting, Note, Stay};
+use super::reader::{Open, Scribe};
+
+/// Something that a thread did, for which another may have waited.
+#[derive(Clone, Copy)]
+struct Deed {
+    index: usize,
+    time: u64,
+}
+
+/// What the threads of a process share.
+#[derive(Default)]
+pub(super) struct Shared {
+    /// The latest holder of each lock, and its release. The time is the greatest while it is held.
+    locks: HashMap<(Paradigm, u32), Deed>,
+    /// The creation of each task that has not begun.
+    tasks: HashMap<(CommId, u32, u32), Deed>,
+    completion: Option<Deed>,
+    /// The creation of each thread that has not begun, and the end of each that is not joined.
+    created: HashMap<(CommId, u64), Deed>,
+    ended: HashMap<(CommId, u64), Deed>,
+}
+
+/// The state of one thread.
+#[derive(Default)]
+pub(super) struct Threading {
+    /// A call that waits for a lock, a condition or a thread.
+    blocked: Option<Open>,
+    /// The open barriers and task waits, with their depths. Each starts anew after a task in it.
+    idle: Vec<(Open, usize)>,
+    /// The teams that it is in, with the number of each one's next barrier.
+    teams: Vec<(CommId, u64)>,
+    /// How often it has begun each team.
+    begun: HashMap<CommId, u64>,
+    fork: Option<u64>,
+}
+
+impl Threading {
+    #[inline(always)]
+    pub fn may_be_idle(&self) -> bool {
+        !self.idle.is_empty()
+    }
+
+    /// The call that it is blocked in.
+    pub fn open(&self) -> Option<Open> {
+        self.blocked
+    }
+}
+
+impl Scribe<'_> {
+    pub fn enter_threading(&mut self, index: usize, open: Open) {
+        let threading = &mut self.threads[index].threading;
+        if matches!(open.class, Class::Barrier | Class::TaskWait) {
+            threading.idle.push((open, self.follower.depth(index)));
+            self.close_lap(index);
+        } else {
+            threading.blocked = Some(open);
+        }
+    }
+
+    pub fn leave_threading(&mut self, index: usize, region: RegionId) {
+        let threading = &mut self.threads[index].threading;
+        let blocked = threading.blocked.take_if(|open| open.region == region);
+        let idle = || Some(threading.idle.pop_if(|(open, _)| open.region == region)?.0);
+        let Some(open) = blocked.or_else(idle) else {
+            return;
+        };
+        let stay = self.stay(index, open);
+        let thread = &mut self.threads[index];
+        thread.doubtful = Some((stay, open.class));
+        match (open.class, thread.threading.teams.last_mut()) {
+            (Class::Barrier, Some((team, number))) => {
+                self.batch.notes.push(Note::Barrier(stay, *team, *number));
+                *number += 1;
+                self.close_lap(index);
+            }
+            (Class::TaskWait, _) => self.wait(index, Kind::Task, open, self.shared.completion),
+            _ => {}
+        }
+    }
+
+    /// After a Leave or a task switch: a thread that is back in a barrier is idle from now on.
+    pub fn come_back(&mut self, index: usize) {
+        let (depth, thread) = (self.follower.depth(index), &mut self.threads[index]);
+        let idle = &mut thread.threading.idle;
+        while idle.pop_if(|(_, inside)| *inside > depth).is_some() {}
+        if let Some((open, _)) = idle.last_mut().filter(|(_, inside)| *inside == depth) {
+            open.start = thread.now;
+            self.close_lap(index);
+        }
+    }
+
+    pub fn apply_threading(&mut self, index: usize, record: &Record) {
+        let (time, depth) = (self.threads[index].now, self.follower.depth(index));
+        let deed = Deed { index, time };
+        if let Event::ThreadTeamBegin { team } = record.event {
+            self.begin_team(index, team);
+        }
+        self.follow(index, record);
+        let threading = &mut self.threads[index].threading;
+        match record.event {
+            Event::ThreadFork { .. } => threading.fork = Some(time),
+            Event::ThreadTeamEnd { .. } => _ = threading.teams.pop(),
+            Event::ThreadAcquireLock { paradigm, lock, .. } => {
+                self.acquire(index, (paradigm, lock))
+            }
+            Event::OmpAcquireLock { lock, .. } => self.acquire(index, (Paradigm::OPENMP, lock)),
+            Event::ThreadReleaseLock { paradigm, lock, .. } => self.release(deed, (paradigm, lock)),
+            Event::OmpReleaseLock { lock, .. } => self.release(deed, (Paradigm::OPENMP, lock)),
+            Event::ThreadTaskCreate {
+                team,
+                creator,
+                generation,
+            } => {
+                self.shared.tasks.insert((team, creator, generation), deed);
+            }
+            Event::ThreadTaskSwitch {
+                team,
+                creator,
+                generation,
+            } => {
+                let idle = threading.idle.last().filter(|(_, inside)| *inside == depth);
+                let creation = self.shared.tasks.remove(&(team, creator, generation));
+                if let (Some(&(open, _)), Some(creation)) = (idle, creation) {
+                    // A task that was there already must have depended on another.
+                    let is_new = creation.time > open.start;
+                    let cause = if is_new {
+                        Some(creation)
+                    } else {
+                        self.shared.completion
+                    };
+                    let kind = if open.class == Class::Barrier {
+                        Kind::Barrier
+                    } else {
+                        Kind::Task
+                    };
+                    self.wait(index, kind, open, cause);
+                }
+                if self.follower.depth(index) < depth {
+                    self.come_back(index);
+                }
+            }
+            Event::ThreadTaskComplete { .. } => self.shared.completion = Some(deed),
+            Event::ThreadCreate {
+                contingent,
+                sequence,
+            } => {
+                self.shared.created.insert((contingent, sequence), deed);
+            }
+            Event::ThreadBegin {
+                contingent,
+                sequence,
+            } => {
+                if let Some(creation) = self.shared.created.remove(&(contingent, sequence)) {
+                    self.start(index, creation, Meeting::Handover);
+                }
+            }
+            Event::ThreadEnd {
+                contingent,
+                sequence,
+            } => {
+                self.shared.ended.insert((contingent, sequence), deed);
+            }
+            Event::ThreadWait {
+                contingent,
+                sequence,
+            } => {
+                let end = self.shared.ended.remove(&(contingent, sequence));
+                if let Some(open) = threading.blocked.take() {
+                    self.wait(index, Kind::Join, open, end);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn begin_team(&mut self, index: usize, team: CommId) {
+        let threading = &mut self.threads[index].threading;
+        let begun = threading.begun.entry(team).or_default();
+        *begun += 1;
+        threading.teams.push((team, *begun << 32));
+        let master = self.stage.master(team);
+        let master = master.and_then(|master| self.process.locations.binary_search(&master).ok());
+        match master {
+            Some(master) if master != index => {
+                if let Some(time) = self.threads[master].threading.fork {
+                    self.idle_until(index, time);
+                    self.start(
+                        index,
+                        Deed {
+                            index: master,
+                            time,
+                        },
+                        Meeting::Group,
+                    );
+                }
+            }
+            _ => self.close_lap(index),
+        }
+    }
+
+    fn acquire(&mut self, index: usize, lock: (Paradigm, u32)) {
+        let last = self.shared.locks.insert(
+            lock,
+            Deed {
+                index,
+                time: u64::MAX,
+            },
+        );
+        if let Some(open) = self.threads[index].threading.blocked.take() {
+            let kind = if open.class == Class::Condition {
+                Kind::Condition
+            } else {
+                Kind::Lock
+            };
+            self.wait(index, kind, open, last);
+        }
+        self.close_lap(index);
+    }
+
+    fn release(&mut self, deed: Deed, lock: (Paradigm, u32)) {
+        // The next holder's event can come first.
+        if let Some(last) = self
+            .shared
+            .locks
+            .get_mut(&lock)
+            .filter(|last| last.index == deed.index)
+        {
+            *last = deed;
+        }
+        self.close_lap(deed.index);
+    }
+
+    /// The thread goes on now. It has waited, if `cause` happened since it came to `open`.
+    fn wait(&mut self, index: usize, kind: Kind, open: Open, cause: Option<Deed>) {
+        if let Some(cause) = cause.filter(|cause| cause.index != index && cause.time > open.start) {
+            self.close_lap(cause.index);
+            let stay = self.stay(index, open);
+            self.batch.notes.push(Note::Delay(Delay {
+                kind: Some(kind),
+                stay: stay.until(cause.time.min(stay.end)),
+                cause: self.number(cause.index),
+                meeting: Meeting::Handover,
+            }));
+        }
+    }
+
+    /// The thread could not begin before `cause`.
+    fn start(&mut self, index: usize, cause: Deed, meeting: Meeting) {
+        self.batch.notes.push(Note::Delay(Delay {
+            kind: None,
+            stay: Stay {
+                thread: self.number(index),
+                path: 0,
+                start: cause.time,
+                end: cause.time,
+            },
+            cause: self.number(cause.index),
+            meeting,
+        }));
+    }
+}

@@ -277,6 +277,8 @@ definitions! {
     // From 48 on: what the collector says about a process to the other collectors.
     /// Some thread has recorded the counter.
     61 CounterUse { counter: u32 => Counter, is_estimate: bool }
+    /// Some process has recorded its allocations.
+    55 HeapUse {}
     /// The last member of a metric class.
     62 CounterMember { earlier: u32 => CounterMember, counter: u32 => Counter }
     /// A metric class, or an instance of `class` that `recorder` has recorded for `thread`.

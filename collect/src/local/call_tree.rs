@@ -3,6 +3,7 @@
 use super::Process;
 use super::counts::{self, Tally};
 use super::demotion::{self, Untimed};
+use super::heap::Amounts;
 use super::teams;
 use super::warnings::{FOLDED_VISITS, Warnings};
 use crate::clock::Correction;
@@ -70,6 +71,8 @@ struct Paths {
     index: HashMap<(usize, u32, u32), usize>,
     /// By path and metric.
     metrics: HashMap<(usize, u32), u64>,
+    /// By path.
+    heap: HashMap<usize, Amounts>,
     tally: Tally,
     /// When open visits end.
     end: u64,
@@ -166,9 +169,10 @@ impl Paths {
                 return Some(owner);
             }
             RecordKind::Heap => {
-                process
-                    .released
-                    .add(node, owner, unified, &mut self.metrics);
+                self.heap
+                    .entry(owner)
+                    .or_default()
+                    .add(node, &process.released);
                 self.paths[owner].is_kept = true;
                 return Some(owner);
             }
@@ -247,6 +251,7 @@ impl Paths {
             paths: Vec::with_capacity(location.nodes.len()),
             index,
             metrics: HashMap::default(),
+            heap: HashMap::default(),
             tally: Tally::new(process, location),
             end: teams::end_of(process, location),
         };
@@ -292,6 +297,8 @@ struct Column {
     values: Vec<Values>,
     /// Metric, path and value.
     metrics: Vec<(u32, u32, u64)>,
+    /// With their paths.
+    heap: Vec<(u32, Amounts)>,
     /// The ids of the counters, and that many counts for each of `paths`.
     counters: Vec<u32>,
     counts: Vec<u64>,
@@ -308,6 +315,7 @@ impl Table {
             let Paths {
                 paths,
                 metrics,
+                heap,
                 tally,
                 ..
             } = Paths::of(process, unified, location);
@@ -316,6 +324,7 @@ impl Table {
                 paths: Vec::with_capacity(paths.len()),
                 values: Vec::with_capacity(paths.len()),
                 metrics: Vec::new(),
+                heap: Vec::new(),
                 counters: counts::add_uses(process, location, unified),
                 counts: Vec::new(),
             };
@@ -347,6 +356,12 @@ impl Table {
                 .map(|((path, metric), value)| (metric, ids[path], value))
                 .collect();
             column
+                .heap
+                .extend(heap.into_iter().map(|(path, amounts)| (ids[path], amounts)));
+            if !column.heap.is_empty() {
+                unified.add(&Definition::HeapUse {});
+            }
+            column
         };
         Self(process.image.locations.iter().map(column).collect())
     }
@@ -364,6 +379,10 @@ impl Table {
                 .counters
                 .iter_mut()
                 .for_each(|counter| renumber(ids.ids(Kind::Counter), counter));
+            column
+                .heap
+                .iter_mut()
+                .for_each(|(path, _)| renumber(paths, path));
             for (metric, path, _) in &mut column.metrics {
                 renumber(metrics, metric);
                 renumber(paths, path);
@@ -396,6 +415,13 @@ impl Table {
                     .iter()
                     .filter(|(metric, ..)| *metric == wanted)
                     .for_each(|&(_, path, value)| set(path, &|| value));
+                continue;
+            }
+            if let Quantity::Heap(place) = quantity {
+                column
+                    .heap
+                    .iter()
+                    .for_each(|(path, amounts)| set(*path, &|| amounts.bits(place)));
                 continue;
             }
             if let Quantity::Counter(wanted) = quantity {

@@ -1,36 +1,12 @@
 //! What a process allocated: the profile's metrics, and the curve in the trace.
 
 use super::Process;
-use crate::merge::Unified;
 use foldhash::HashMap;
 use partitur_otf2::{Base, MetricMode, MetricType};
+use partitur_spool::ValueType;
 use partitur_spool::counter::{Counter, Scope, occurrence};
 use partitur_spool::image::{Image, Node};
 use partitur_spool::layout::RecordKind;
-use partitur_spool::{Definition, Metric, ValueType};
-
-const fn sum(name: &'static [u8], unit: &'static [u8]) -> Metric<'static> {
-    Metric {
-        name,
-        unit,
-        value_type: ValueType::Unsigned,
-    }
-}
-
-/// Its values combine by their maximum.
-pub(crate) const HIGH_WATER_MARK: Metric = Metric {
-    name: b"maximum_heap_memory_allocated",
-    unit: b"bytes",
-    value_type: ValueType::Float,
-};
-
-const METRICS: [Metric; 5] = [
-    sum(b"allocation_size", b"bytes"),
-    sum(b"deallocation_size", b"bytes"),
-    sum(b"bytes_leaked", b"bytes"),
-    sum(b"allocations", b"occ"),
-    HIGH_WATER_MARK,
-];
 
 pub(super) const CURVE: Counter = Counter {
     name: b"Host Memory",
@@ -70,30 +46,36 @@ impl Released {
     fn left_of(&self, record: &Node) -> u64 {
         (record.total).saturating_sub(self.0.get(&record.min).copied().unwrap_or(0))
     }
+}
 
-    /// Adds a record of the kind [`RecordKind::Heap`] to the `values` of `path`, by metric.
-    pub fn add(
-        &self,
-        record: &Node,
-        path: usize,
-        unified: &mut Unified,
-        values: &mut HashMap<(usize, u32), u64>,
-    ) {
-        let amounts = [
+/// What one thread allocated in one call path, in the order of [`crate::merge::Quantity::Heap`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Amounts {
+    sums: [u64; 4],
+    peak: u64,
+}
+
+impl Amounts {
+    /// Adds a record of the kind [`RecordKind::Heap`].
+    pub fn add(&mut self, record: &Node, released: &Released) {
+        let more = [
             record.total,
             record.entered,
-            self.left_of(record),
+            released.left_of(record),
             record.visits,
-            record.max,
         ];
-        for (metric, amount) in METRICS.into_iter().zip(amounts) {
-            let id = unified.add(&Definition::Metric(metric));
-            let value = values.entry((path, id)).or_default();
-            *value = match metric.value_type {
-                ValueType::Float => f64::from_bits(*value).max(amount as f64).to_bits(),
-                _ => value.wrapping_add(amount),
-            };
+        for (sum, more) in self.sums.iter_mut().zip(more) {
+            *sum = sum.saturating_add(more);
         }
+        self.peak = self.peak.max(record.max);
+    }
+
+    /// As the profile stores it.
+    pub fn bits(&self, place: u32) -> u64 {
+        self.sums
+            .get(place as usize)
+            .copied()
+            .unwrap_or((self.peak as f64).to_bits())
     }
 }
 

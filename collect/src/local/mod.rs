@@ -11,7 +11,6 @@ mod teams;
 mod warnings;
 
 pub(crate) use files::MAPPED_KINDS;
-pub(crate) use heap::HIGH_WATER_MARK;
 pub(crate) use teams::MAX_TEAM_SIZE;
 pub(crate) use warnings::{FAILED_TRACE, FOLDED_VISITS, MISSING_RANKS, UNREADABLE};
 

@@ -23,6 +23,8 @@ pub(crate) enum Quantity {
     Metric(u32),
     /// With its unified id.
     Counter(u32),
+    /// Bytes allocated, freed and leaked, blocks, and the high-water mark, counted from 0.
+    Heap(u32),
 }
 
 /// In the order in which they come.

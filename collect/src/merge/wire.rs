@@ -96,8 +96,9 @@ impl Request {
                 row_of_path,
             } => {
                 let code = match quantity {
-                    Quantity::Metric(id) => FIXED_QUANTITIES.len() as u32 + 2 * id,
-                    Quantity::Counter(id) => FIXED_QUANTITIES.len() as u32 + 2 * id + 1,
+                    Quantity::Metric(id) => FIXED_QUANTITIES.len() as u32 + 3 * id,
+                    Quantity::Counter(id) => FIXED_QUANTITIES.len() as u32 + 3 * id + 1,
+                    Quantity::Heap(place) => FIXED_QUANTITIES.len() as u32 + 3 * place + 2,
                     fixed => FIXED_QUANTITIES
                         .iter()
                         .take_while(|other| *other != fixed)
@@ -130,7 +131,9 @@ impl Request {
                 Self::Values {
                     quantity: fixed.unwrap_or_else(|| {
                         let rest = code - FIXED_QUANTITIES.len() as u32;
-                        [Quantity::Metric, Quantity::Counter][rest as usize % 2](rest / 2)
+                        [Quantity::Metric, Quantity::Counter, Quantity::Heap][rest as usize % 3](
+                            rest / 3,
+                        )
                     }),
                     rows,
                     row_of_path: take_list(input)?,
@@ -166,6 +169,7 @@ mod tests {
                             Quantity::Metric(0),
                             Quantity::Metric(7),
                             Quantity::Counter(7),
+                            Quantity::Heap(4),
                         ])
                         .collect::<Vec<_>>(),
                 )

@@ -50,6 +50,10 @@ pub(super) fn in_profile(
         Quantity::MinTime,
         Quantity::MaxTime,
     ];
+    for (metric, quantity) in super::heap::metrics(definitions) {
+        metrics.push(metric);
+        quantities.push(quantity);
+    }
     let mut names: std::collections::HashSet<String> =
         metrics.iter().map(|metric| metric.name.clone()).collect();
     let mut estimates = Vec::new();
@@ -70,7 +74,6 @@ pub(super) fn in_profile(
     for (id, metric) in all(definitions) {
         quantities.push(Quantity::Metric(id));
         let value_type = match metric.value_type {
-            _ if metric == crate::local::HIGH_WATER_MARK => cube::ValueType::MaxDouble,
             ValueType::Signed => cube::ValueType::Int64,
             ValueType::Float => cube::ValueType::Double,
             _ => cube::ValueType::Uint64,

@@ -2,6 +2,7 @@
 
 mod counters;
 mod demotion;
+mod heap;
 mod machine;
 mod metrics;
 mod mpi;

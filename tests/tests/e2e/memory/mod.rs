@@ -2,9 +2,10 @@
 
 mod allocators;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use partitur_tests::{Profile, Run, Scratch, program_source, tree};
+use partitur_tests::{Mpi, Profile, Run, Scratch, program_source, tree};
 
 const PEAK: &str = "maximum_heap_memory_allocated";
 const SUMS: [&str; 4] = [
@@ -108,6 +109,12 @@ fn each_function_counts_for_its_call_path_and_nothing_of_ours_does() {
     assert_eq!(curve.iter().max(), Some(&1_055_742));
     assert_eq!((curve[0], curve[curve.len() - 1]), (0, 79));
 
+    // Zeros for them would pass for measured.
+    let replayed = scratch
+        .command("partitur")
+        .args(["report", "experiment/traces.otf2"]);
+    assert!(!replayed.ok().stdout.contains("leaked"));
+
     let copied = record(&scratch, &program).env("PARTITUR_SPOOL", "copied");
     let counted = copied.env("SCOREP_METRIC_RUSAGE", "ru_minflt");
     let profile = profile_of(&scratch, counted.arg("failures"));
@@ -194,6 +201,24 @@ fn a_demoted_function_keeps_its_allocations() {
         [50_000, 500_000, 500_000, 0]
     );
     assert_eq!(totals(&profile)[0], 50_000);
+}
+
+#[test]
+fn each_rank_has_its_own_numbers_and_curve() {
+    let scratch = Scratch::new();
+    let program = Mpi::Open.compile(&scratch, "memory/ranks.c", &AS_WRITTEN);
+    let job = Mpi::Open.measure(&scratch, 2, program);
+    job.env("SCOREP_MEMORY_RECORDING", "true").ok();
+    let profile = scratch.profile();
+    let root = &profile.node("").stored;
+    // MPI adds a little.
+    for metric in ["bytes_leaked", PEAK] {
+        let rounded = root[metric].iter().map(|bytes| (bytes / 1e8).floor());
+        assert_eq!(Vec::from_iter(rounded), [1.0, 2.0]);
+    }
+    assert!(sums(&profile, "MPI_Init")[0] > 100);
+    let steps = curve(&scratch).into_iter().map(|level| level / 100_000_000);
+    assert_eq!(BTreeSet::from_iter(steps), [0, 1, 2].into());
 }
 
 #[test]

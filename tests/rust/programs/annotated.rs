@@ -38,3 +38,15 @@ pub fn poll(number: u64, context: &mut Context) -> (Poll<u64>, usize) {
     let size = size_of_val(&future);
     (pin!(future).poll(context), size)
 }
+
+#[inline(never)]
+pub unsafe fn regrow(old: *mut u8, layout: std::alloc::Layout) -> *mut u8 {
+    use std::alloc::{GlobalAlloc, System};
+    let allocator = System;
+    #[cfg(annotated)]
+    let allocator = partitur::Allocator::new(allocator);
+    unsafe {
+        allocator.dealloc(old, layout);
+        allocator.realloc(allocator.alloc(layout), layout, 64)
+    }
+}

@@ -2,6 +2,7 @@
 
 mod counters;
 pub(crate) mod data;
+mod memory;
 mod next;
 pub(crate) mod number;
 pub(crate) mod overview;

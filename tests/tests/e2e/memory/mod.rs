@@ -109,6 +109,19 @@ fn each_function_counts_for_its_call_path_and_nothing_of_ours_does() {
     assert_eq!(curve.iter().max(), Some(&1_055_742));
     assert_eq!((curve[0], curve[curve.len() - 1]), (0, 79));
 
+    let report = |format| {
+        let command = scratch.command("partitur").args(["report", "experiment"]);
+        command.args(["--format", format]).ok().stdout
+    };
+    let text = Vec::from_iter(report("text").split_whitespace()).join(" ");
+    let expected = "the heap reached 1.06 MB. Of 1.06 MB allocated in 12 blocks, 79 B leaked, that is, \
+        was still in use at the end. allocated leaked blocks heap peak freed region \
+        1.05 MB 0 B 2 1.05 MB 1.00 kB realloc 70 B 70 B 1 1.05 MB 10 B reallocarray";
+    assert!(text.contains(expected) && !text.contains(PEAK), "{text}");
+    let json: serde_json::Value = serde_json::from_str(&report("json")).unwrap();
+    assert_eq!(json["memory"]["peak_bytes"], 1_055_742);
+    assert_eq!(json["memory"]["freed_bytes"], 1_057_366);
+
     // Zeros for them would pass for measured.
     let replayed = scratch
         .command("partitur")
@@ -217,6 +230,15 @@ fn each_rank_has_its_own_numbers_and_curve() {
         assert_eq!(Vec::from_iter(rounded), [1.0, 2.0]);
     }
     assert!(sums(&profile, "MPI_Init")[0] > 100);
+    let report = scratch
+        .command("partitur")
+        .args(["report", "experiment"])
+        .ok()
+        .stdout;
+    assert!(
+        report.contains("of that is the MPI library's own"),
+        "{report}"
+    );
     let steps = curve(&scratch).into_iter().map(|level| level / 100_000_000);
     assert_eq!(BTreeSet::from_iter(steps), [0, 1, 2].into());
 }

@@ -20,5 +20,6 @@ pub mod messages;
 pub mod progress;
 pub mod replay;
 pub mod summary;
+pub mod timeline;
 pub mod waits;
 pub mod wording;

@@ -26,6 +26,7 @@ mod report;
 mod run;
 mod settings;
 mod top;
+mod view;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -45,6 +46,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Report(report::Args),
+    View(view::Args),
     Top(top::Args),
     Recover(recover::Args),
     Print(print::Args),
@@ -65,6 +67,7 @@ impl Command {
             Self::Top(args) => top::run(args),
             Self::Recover(args) => recover::run(args),
             Self::Report(args) => report::run(args),
+            Self::View(args) => view::run(args),
             Self::Print(args) => print::run(args),
             Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),

@@ -284,3 +284,15 @@ impl<T> Channels<T> {
         });
     }
 }
+
+/// A message from thread to thread, with its times in ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Delivery {
+    pub from: partitur_otf2::LocationId,
+    pub to: partitur_otf2::LocationId,
+    pub sent: u64,
+    pub received: u64,
+    pub bytes: u64,
+    pub tag: u32,
+}

@@ -24,6 +24,7 @@ pub use follow::CallPath;
 pub(crate) use follow::{Follower, Process, Stage, in_order};
 use merge::Path;
 use metrics::Metrics;
+pub(crate) use regions::region;
 use system::System;
 use teams::Teams;
 use tree::Cell;

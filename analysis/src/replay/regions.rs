@@ -67,7 +67,7 @@ impl<'a> Regions<'a> {
     }
 }
 
-fn region(trace: &Definitions, region: &def::Region) -> Region {
+pub(crate) fn region(trace: &Definitions, region: &def::Region) -> Region {
     let paradigm = cube::paradigm_name(region.paradigm.0);
     // The description of a user's region is its group, which profiles append to the paradigm.
     let (paradigm, description) = match text(trace, region.description) {

@@ -68,7 +68,8 @@ impl Activity {
         }
     }
 
-    fn of(region: &Region) -> Self {
+    /// That of a region, whoever calls it.
+    pub fn of(region: &Region) -> Self {
         let (name, role) = (region.name.as_str(), region.role.as_str());
         // Sampled frames, and the regions of profiles from before paradigms, have only their names.
         let by_name = matches!(&*region.paradigm, "sampling" | "unknown" | "");

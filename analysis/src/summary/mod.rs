@@ -2,6 +2,7 @@
 
 mod activity;
 mod amount;
+mod by_thread;
 mod cores;
 mod findings;
 mod ledger;
@@ -21,6 +22,7 @@ use partitur_cube::{Error, Reader};
 use crate::progress::Progress;
 pub use activity::Activity;
 pub use amount::Amount;
+pub use by_thread::ByThread;
 pub use findings::{Finding, FindingKind};
 use ledger::Ledger;
 pub use metrics::{MetricColumn, Split};

@@ -21,7 +21,7 @@ pub(crate) fn largest(row: &[f64]) -> f64 {
 /// One metric, and its values for the current node.
 pub(crate) struct Column<'a> {
     pub rows: Option<Rows<'a>>,
-    inclusive: bool,
+    pub inclusive: bool,
     pub values: Vec<f64>,
 }
 

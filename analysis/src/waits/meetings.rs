@@ -9,7 +9,7 @@ use super::Kind;
 use super::calls::Class;
 use super::groups::Groups;
 use super::notes::{Delay, Meeting, Note, Stay};
-use crate::messages::{Matcher, Message};
+use crate::messages::{Delivery, Matcher, Message};
 use crate::replay::Stage;
 
 /// Where the calls put their results.
@@ -96,6 +96,7 @@ pub(super) struct Meetings<'a> {
     /// Each thread's probe, until it begins its next receive.
     probes: Vec<Option<Rc<Call<'a>>>>,
     messages: u64,
+    watch: &'a mut dyn FnMut(&Message<Mark>),
     cut: Vec<(Stay, Class)>,
 }
 
@@ -108,13 +109,19 @@ pub(super) struct Rest {
 }
 
 impl<'a> Meetings<'a> {
-    pub fn new(stage: &'a Stage<'a>, threads: usize, results: &'a Results) -> Self {
+    pub fn new(
+        stage: &'a Stage<'a>,
+        threads: usize,
+        results: &'a Results,
+        watch: &'a mut dyn FnMut(&Message<Mark>),
+    ) -> Self {
         Self {
             results,
             matcher: Matcher::new(stage.trace()),
             groups: Groups::new(stage.trace()),
             probes: vec![None; threads],
             messages: 0,
+            watch,
             cut: Vec::new(),
         }
     }
@@ -188,7 +195,7 @@ impl<'a> Meetings<'a> {
             let call = (!only_begins || probe.is_some())
                 .then(|| Rc::clone(shared.get_or_insert_with(|| self.open(stay, probe))));
             if crate::messages::concerns_messages(event) {
-                let found = &mut |message| judge(&message, &mut self.messages);
+                let found = &mut |message| judge(&message, &mut self.messages, self.watch);
                 self.matcher.push(process, event, mark(stay, call), found);
             } else if !matches!(class, Class::Init | Class::Finalize) {
                 self.groups.add(process, event, class, mark(stay, call));
@@ -199,13 +206,26 @@ impl<'a> Meetings<'a> {
     pub fn finish(mut self) -> Rest {
         let unmatched = self
             .matcher
-            .finish(&mut |message| judge(&message, &mut self.messages));
+            .finish(&mut |message| judge(&message, &mut self.messages, self.watch));
         Rest {
             messages: self.messages,
             unmatched,
             incomplete: self.groups.finish(),
             cut: self.cut,
         }
+    }
+}
+
+/// From the start of the call that sent it to the end of the call that received it.
+pub(super) fn delivery(message: &Message<Mark>, threads: &[super::Thread]) -> Delivery {
+    let Message { sent, received, .. } = message;
+    Delivery {
+        from: threads[sent.thread as usize].location,
+        to: threads[received.thread as usize].location,
+        sent: sent.time,
+        received: (received.call.as_ref()).map_or(received.time, |call| call.stay.end),
+        bytes: message.bytes,
+        tag: message.channel.tag,
     }
 }
 
@@ -218,8 +238,9 @@ fn mark(stay: Stay, call: Option<Rc<Call<'_>>>) -> Mark<'_> {
 }
 
 #[inline]
-fn judge(message: &Message<Mark>, count: &mut u64) {
+fn judge(message: &Message<Mark>, count: &mut u64, watch: &mut dyn FnMut(&Message<Mark>)) {
     *count += 1;
+    watch(message);
     let Message {
         sent,
         completed,

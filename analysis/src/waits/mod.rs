@@ -36,12 +36,12 @@ use rayon::prelude::*;
 pub use crate::replay::CallPath;
 pub use outcome::*;
 
-use crate::messages::Ranks;
+use crate::messages::{Delivery, Message, Ranks};
 use crate::progress::Progress;
 use crate::replay::{Context, Process, Stage};
 use calls::Classes;
 use ledger::Ledger;
-use meetings::{Meetings, Results};
+use meetings::{Mark, Meetings, Results};
 use notes::Batch;
 use reader::Reader;
 
@@ -55,6 +55,15 @@ impl Waits {
     /// Reads all of `archive`, and then again the processes that lie on the critical path.
     /// Damage is an error only in the definitions.
     pub fn of(archive: &Archive, progress: &Progress) -> io::Result<Self> {
+        Self::with_messages(archive, progress, &mut |_| {})
+    }
+
+    /// The same, and shows `watch` each message that has both ends.
+    pub fn with_messages(
+        archive: &Archive,
+        progress: &Progress,
+        watch: &mut dyn FnMut(Delivery),
+    ) -> io::Result<Self> {
         let trace = &archive.definitions()?;
         let (context, ticks_per_second) = Context::new(archive, trace)?;
         let stage = &Stage::new(context);
@@ -75,7 +84,9 @@ impl Waits {
         let mut readers: Vec<_> = stage.processes.par_iter().map(reader).collect();
 
         let results = Results::default();
-        let mut meetings = Meetings::new(stage, count, &results);
+        let threads = &waits.threads;
+        let watch = &mut |message: &Message<Mark>| watch(meetings::delivery(message, threads));
+        let mut meetings = Meetings::new(stage, count, &results, watch);
         let mut ledger = Ledger::new(&waits.threads);
         in_rounds(&mut readers, progress, |batches| {
             for (process, batch) in stage.processes.iter().zip(batches) {

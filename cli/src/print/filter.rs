@@ -8,7 +8,7 @@ use partitur_otf2::LocationId;
 
 /// One id, or `first-last`.
 #[derive(Clone)]
-pub struct IdRange(RangeInclusive<u64>);
+pub struct IdRange(pub RangeInclusive<u64>);
 
 impl FromStr for IdRange {
     type Err = &'static str;

@@ -1,7 +1,7 @@
 //! `partitur print`: the records of a trace, one on each line.
 
-mod filter;
-mod time;
+pub(crate) mod filter;
+pub(crate) mod time;
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::RangeInclusive;

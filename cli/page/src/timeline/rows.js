@@ -1,0 +1,170 @@
+// Lays lanes out as rows, and draws them.
+
+import { FADED, PALETTE, inkOn, mix, rgb, theme, tones } from "page/colors.js";
+import { data } from "page/data.js";
+import { placeName } from "page/format.js";
+import { isSelected, state } from "page/state.js";
+import { lanes } from "page/timeline/lanes.js";
+import { Painter } from "page/timeline/paint.js";
+import { GUTTER } from "page/timeline/viewport.js";
+
+/** @import { Surface } from "page/parts/surface.js" */
+/** @import { Lane } from "page/timeline/lanes.js" */
+/** @import { Viewport } from "page/timeline/viewport.js" */
+
+/**
+ * @typedef {object} Row
+ * @property {number} first The index of its first lane.
+ * @property {Lane[]} lanes
+ * @property {number | null} level The depth of the calls that it shows; null for the innermost region.
+ * @property {number} y
+ * @property {number} height With the gap below it.
+ */
+
+const [THINNEST, READABLE, THICKEST, LEVEL] = [3, 20, 44, 17];
+const NARROWEST_LABEL = 28;
+
+/**
+ * All lanes in `room` pixels, with several to a row if need be.
+ * @param {number} room
+ * @returns {Row[]}
+ */
+export function fitted(room) {
+  const each = Math.ceil(lanes.length / Math.floor(room / THINNEST));
+  const length = Math.ceil(lanes.length / each);
+  const height = Math.min(THICKEST, Math.floor(room / length));
+  return Array.from({ length }, (_, row) => ({
+    first: row * each,
+    lanes: lanes.slice(row * each, (row + 1) * each),
+    level: null,
+    y: row * height,
+    height,
+  }));
+}
+
+/**
+ * A row for each lane, and with `stacks` one more for each depth of its calls.
+ * @param {boolean} stacks
+ */
+export function listed(stacks) {
+  /** @type {Row[]} */
+  const rows = [];
+  let y = 0;
+  lanes.forEach((lane, first) => {
+    const depths = stacks ? [...lane.levels.keys()] : [];
+    // A summary holds what the stack of long calls lacks.
+    for (const level of depths.length > 0 && !lane.isSummarised ? depths : [null, ...depths]) {
+      const height = level === null ? READABLE : LEVEL;
+      rows.push({ first, lanes: [lane], level, y, height });
+      y += height;
+    }
+    y += stacks ? 8 : 0;
+  });
+  return rows;
+}
+
+/** @param {Row[]} rows */
+export function heightOf(rows) {
+  const last = rows.at(-1);
+  return last ? last.y + last.height : 0;
+}
+
+/**
+ * What `row` shows of one of its lanes.
+ * @param {Row} row
+ * @param {Lane} lane
+ */
+export function stretchesOf({ level }, lane) {
+  return level === null ? lane.innermost : lane.levels[level];
+}
+
+/** @param {Row} row */
+const gapOf = ({ height, level }) => (level === null && height >= 16 ? 2 : height >= 6 ? 1 : 0);
+
+/**
+ * @param {Surface} surface Cleared already.
+ * @param {Viewport} viewport
+ * @param {Row[]} all
+ * @param {number} scrolled
+ */
+export function drawRows(surface, viewport, all, scrolled) {
+  const rows = all
+    .filter(({ y, height }) => y + height > scrolled && y < scrolled + surface.height)
+    .map((row) => ({ ...row, y: row.y - scrolled }));
+  const painter = new Painter(surface, viewport);
+  for (const row of rows) {
+    if (row.level === null) painter.addLanes(row.lanes);
+    else painter.add(stretchesOf(row, row.lanes[0]), 1);
+    painter.band(row.y, row.height - gapOf(row), row.level === null);
+  }
+  painter.finish();
+
+  let [named, free] = [-1, -Infinity];
+  for (const row of rows) {
+    const [lane] = row.lanes;
+    const isChosen = row.lanes.some(({ head }) => isSelected(head));
+    surface.pen.globalCompositeOperation = "destination-over";
+    if (row.level === null)
+      surface.box(theme.raised, GUTTER, row.y, surface.width - GUTTER, row.height - gapOf(row));
+    if (isChosen) surface.box(theme.selected, 0, row.y, GUTTER, row.height);
+    surface.pen.globalCompositeOperation = "source-over";
+    if (isChosen) surface.box(theme.accent, GUTTER - 4, row.y, 3, row.height);
+
+    const middle = row.y + Math.max(row.height - gapOf(row), 12) / 2;
+    if (row.first !== named && middle >= free && middle + 5 <= surface.height) {
+      surface.text(placeName(lane.head), GUTTER - 9, middle, {
+        room: GUTTER - 10,
+        align: "right",
+        color: lane.head.thread === 0 || isChosen ? theme.text : theme.muted,
+      });
+      [named, free] = [row.first, middle + (row.height < 13 ? 24 : 13)];
+    }
+    if (row.height >= 14) label(surface, viewport, row);
+  }
+}
+
+/**
+ * Names the wide stretches, and parts calls that touch.
+ * @param {Surface} surface
+ * @param {Viewport} viewport
+ * @param {Row} row
+ */
+function label(surface, viewport, row) {
+  const stretches = stretchesOf(row, row.lanes[0]);
+  const { start, end, region, share, length } = stretches;
+  const isSliced = row.level === null && row.lanes[0].isSummarised;
+  const pixel = viewport.span / (surface.width - GUTTER);
+  const lit =
+    row.level === null && state.region !== null ? row.lanes[0].visitsOf(state.region) : null;
+  for (
+    let index = stretches.firstAfter(viewport.from);
+    index < length && start[index] < viewport.to;
+    index++
+  ) {
+    if (share[index] < 1) continue;
+    const from = start[index];
+    if (isSliced)
+      while (
+        share[index + 1] === 1 &&
+        region[index + 1] === region[index] &&
+        start[index + 1] === end[index]
+      )
+        index++;
+    if (end[index] - from < 6 * pixel) continue;
+    const left = Math.max(GUTTER, viewport.x(from, surface));
+    const right = Math.min(surface.width, viewport.x(end[index], surface));
+    const height = row.height - gapOf(row);
+    if (row.level !== null && right < surface.width)
+      surface.box(theme.card, right - 1, row.y, 1, height);
+    if (right - left < NARROWEST_LABEL) continue;
+    const isLit =
+      state.region === null ||
+      state.region === region[index] ||
+      (lit !== null && lit.start[lit.firstAfter(from)] <= from);
+    const color = inkOn(mix(PALETTE[tones[region[index]]], rgb(theme.card), isLit ? 0 : FADED));
+    surface.text(data.regions[region[index]].name, left + 4, row.y + height / 2 + 0.5, {
+      room: right - left - 7,
+      color,
+    });
+  }
+}

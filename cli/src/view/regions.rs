@@ -1,0 +1,84 @@
+//! The page's one list of regions, which the profile and the trace both refer to.
+
+use std::collections::HashMap;
+
+use partitur_analysis::summary::{Activity, Summary};
+use partitur_analysis::timeline::Kind;
+use partitur_cube::{Definitions, Region};
+use serde_json::{Value, json};
+
+use super::profile;
+
+/// A profile and a trace number their regions differently, and agree on this.
+type Identity = (String, String, Option<u32>, bool);
+
+fn identity(region: &Region) -> Identity {
+    let is_artificial = region.role == "artificial";
+    let line = region.first_line.filter(|&line| line > 0);
+    let file = if is_artificial { "" } else { &region.file };
+    (region.name.clone(), file.into(), line, is_artificial)
+}
+
+pub struct Regions<'a> {
+    summary: &'a Summary,
+    /// Each region's place in the summary.
+    summarised: HashMap<Identity, usize>,
+    listed: HashMap<Identity, usize>,
+    list: Vec<Value>,
+}
+
+impl<'a> Regions<'a> {
+    /// Starts with the `most` first regions of the summary, in its order.
+    pub fn new(definitions: &Definitions, summary: &'a Summary, most: usize) -> Self {
+        let all = (summary.regions.iter()).map(|entry| &definitions.regions[entry.region]);
+        let mut regions = Self {
+            summary,
+            summarised: all.clone().map(identity).zip(0..).collect(),
+            listed: HashMap::new(),
+            list: Vec::new(),
+        };
+        for region in all.take(most) {
+            regions.push(region, Kind::Computation);
+        }
+        regions
+    }
+
+    /// The place of `region` in the list, to which it is added if need be.
+    pub fn index(&mut self, region: &Region) -> usize {
+        self.index_as(region, Activity::of(region).into())
+    }
+
+    /// The same, for a region that is of `kind` unless the profile knows better.
+    pub fn index_as(&mut self, region: &Region, kind: Kind) -> usize {
+        let known = self.listed.get(&identity(region)).copied();
+        known.unwrap_or_else(|| self.push(region, kind))
+    }
+
+    fn push(&mut self, region: &Region, kind: Kind) -> usize {
+        let identity = identity(region);
+        let entry = (self.summarised.remove(&identity)).map(|it| &self.summary.regions[it]);
+        let source = match identity.2 {
+            Some(line) => format!("{}:{line}", region.file),
+            // Such a "file" is only the name of a paradigm.
+            None if !region.file.contains(['.', '/']) => String::new(),
+            None => region.file.clone(),
+        };
+        self.list.push(json!({
+            "name": region.name,
+            "source": source,
+            "kind": entry.map_or(kind, |entry| entry.activity.into()) as u8,
+            "costs": entry.map(|entry| profile::costs(self.summary, &entry.costs)),
+        }));
+        self.listed.insert(identity, self.list.len() - 1);
+        self.list.len() - 1
+    }
+
+    /// How many of the summary's regions are not in the list.
+    pub fn omitted(&self) -> usize {
+        self.summarised.len()
+    }
+
+    pub fn into_json(self) -> Value {
+        self.list.into()
+    }
+}

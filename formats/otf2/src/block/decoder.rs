@@ -35,7 +35,7 @@ impl<'a> Decoder<'a> {
         clippy::should_implement_trait,
         reason = "the item borrows from the decoder"
     )]
-    #[inline]
+    // Not inline: each copy is 30 KB in a measured program.
     pub fn next(&mut self) -> Result<Option<Record<'_>>> {
         let records = std::mem::take(&mut self.records);
         let error = |kind, at: usize| Err(Error::new(kind).at(at as u64));

@@ -75,7 +75,8 @@ pub fn encode_event(buffer: &mut [u8], event: &Event<'_>) -> Option<usize> {
 }
 
 /// Encodes a timestamp, an attribute list and an event, as the three functions for them do.
-#[inline]
+// Left to itself, the compiler would keep a whole encoder for every codegen unit.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn encode(
     buffer: &mut [u8],
     time: u64,

@@ -25,7 +25,9 @@ impl Real {
         // SAFETY: the name is a C string, and the rest is the caller's promise.
         unsafe {
             if address.is_null() {
-                address = libc::dlsym(libc::RTLD_NEXT, self.0.as_ptr());
+                address = partitur_runtime::heap::unseen(|| {
+                    libc::dlsym(libc::RTLD_NEXT, self.0.as_ptr())
+                });
                 self.1.store(address, Relaxed);
             }
             std::mem::transmute_copy(&address)

@@ -10,10 +10,8 @@ pub(crate) type Texts = *const *const c_char;
 fn find(known: &AtomicPtr<c_void>, name: &str) -> *mut c_void {
     if known.load(Relaxed).is_null() {
         // SAFETY: the name ends with a zero.
-        known.store(
-            unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) },
-            Relaxed,
-        );
+        let next = || unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) };
+        known.store(partitur_runtime::heap::unseen(next), Relaxed);
     }
     known.load(Relaxed)
 }
@@ -64,12 +62,12 @@ pub(crate) fn missing() -> c_int {
 static AT_LOAD: extern "C" fn() = at_load;
 
 extern "C" fn at_load() {
-    partitur_runtime::heap::unseen(find_all);
+    find_all();
     // SAFETY: the name ends with a zero. Asking for the error clears that of a missing function.
-    let first = unsafe {
+    let first = partitur_runtime::heap::unseen(|| unsafe {
         libc::dlerror();
         libc::dlsym(libc::RTLD_DEFAULT, c"sigaction".as_ptr())
-    };
+    });
     // A library that is loaded late stands in for nothing.
     if sigaction().is_some_and(|real| real as *mut c_void != first) {
         partitur_runtime::hide_signal_handlers();

@@ -37,6 +37,13 @@ fn a_preloaded_allocator_is_followed_before_or_after_the_library() {
             assert_eq!(sums(&profile_of(&scratch, run(&cpp)), "forms"), FORMS);
         }
     }
+    // The C library comes first where only a library of the program's needs partitur.
+    let profile = profile_of(
+        &scratch,
+        beside(&scratch, "libc.so.6", true, &c).arg("family"),
+    );
+    assert_family(&profile);
+    assert_eq!(sums(&profile, ""), [0; 4]);
 }
 
 #[test]

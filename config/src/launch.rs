@@ -33,6 +33,12 @@ pub fn asks_for_memory<'a>(variable: impl Fn(&CStr) -> Option<&'a [u8]>) -> bool
     value.and_then(bool::parse) == Some(true)
 }
 
+/// Whether I/O is to be recorded. This is quick if neither variable is set, and warns about nothing.
+pub fn asks_for_io() -> bool {
+    let names = ["PARTITUR_IO_POSIX", "SCOREP_IO_POSIX"];
+    names.iter().any(|name| env::var_os(name).is_some()) && crate::Settings::from_env().0.io_posix
+}
+
 /// The rank that an MPI launcher has given this process, if one has started it.
 pub fn launcher_rank() -> Option<u32> {
     // Slurm comes last: its variables are also set for another launcher's daemons, and without a

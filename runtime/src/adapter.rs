@@ -160,6 +160,20 @@ impl Notes {
         }
     }
 
+    /// Adds a call that took `ticks` to the sums of a file.
+    #[inline(always)]
+    pub fn tally(&self, file: u32, class: partitur_spool::io::Class, bytes: u64, ticks: u64) {
+        if let Some((recorder, _)) = self.0 {
+            recorder.note_file(file, class, bytes, ticks);
+        }
+    }
+
+    /// Their time in ticks, or 0 if they take nothing.
+    #[inline(always)]
+    pub fn time(&self) -> u64 {
+        self.0.map_or(0, |(recorder, _)| recorder.latest_time())
+    }
+
     /// Ends the innermost visit, like [`leave`], at the time of these notes.
     #[inline(always)]
     pub fn leave(mut self, region: RegionId) {

@@ -97,6 +97,7 @@ pub fn leave_function(hook: Hook) {
 /// Ends the calling thread's functions that an exception or a `longjmp` is about to leave, on its
 /// way to code that has this stack pointer.
 pub fn unwind_functions(stack_pointer: usize) {
+    crate::io::unwind(stack_pointer);
     if let Some(recorder) = tls::recorder().filter(|it| it.is_in_function()) {
         let hook = Hook {
             frame: stack_pointer,

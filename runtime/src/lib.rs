@@ -39,6 +39,7 @@ mod image_file;
 mod instances;
 #[allow(unsafe_code)]
 mod interruption;
+pub mod io;
 mod job;
 mod lifecycle;
 mod machine;

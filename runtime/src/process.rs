@@ -224,6 +224,7 @@ impl Process {
 
     /// Stops all threads from recording, and writes their full buffers.
     pub fn stop(&self) {
+        crate::io::warn_unless_followed(self.session);
         self.session.stopped.store(true, SeqCst);
         gate::call_all_threads();
         self.await_other_threads();

@@ -117,14 +117,17 @@ impl Registry {
     /// [`Registry::find`] for the kinds that consist of one text, which hot paths look up.
     #[inline(always)]
     pub fn find_text(&self, definition: Definition) -> Option<u32> {
+        Some(self.find_stored(definition)?.handle)
+    }
+
+    /// The same, with the journal's lasting copy of the text.
+    #[inline(always)]
+    pub fn find_stored(&self, definition: Definition) -> Option<&'static StoredEntry> {
         let entry = definition.to_entry();
-        Some(
-            self.table
-                .get()?
-                .slot(hash(&entry), |stored| stored.is(entry.kind, entry.texts[0]))?
-                .1?
-                .handle,
-        )
+        self.table
+            .get()?
+            .slot(hash(&entry), |stored| stored.is(entry.kind, entry.texts[0]))?
+            .1
     }
 
     /// Returns the handle of `entry`; if it is new, `handle` makes it from its id.

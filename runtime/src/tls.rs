@@ -139,6 +139,8 @@ pub(crate) fn set_handler_mark(mark: usize) {
 pub(crate) enum Flag {
     /// It is in [`crate::os::shielded`], so what it calls is our own work.
     Shielded = 1,
+    /// It has called `vfork` or the like, so this may be the child.
+    MayBeChild = 2,
     /// It is in [`crate::heap::unseen`], or inside an allocator.
     Unseen = 1 << 4,
 }

@@ -9,6 +9,7 @@
 //! ```
 
 mod entry;
+mod libraries;
 #[allow(unsafe_code)]
 pub mod loader;
 mod region;
@@ -16,5 +17,6 @@ mod region;
 mod stand_in;
 
 pub use entry::Word;
+pub use libraries::Libraries;
 pub use region::{CallRegion, is_in_library};
 pub use stand_in::{Hook, Onward, Registers, StandIn};

@@ -13,7 +13,8 @@ use partitur_otf2::{
     Event, IoAccessMode, IoCreationFlag, IoFileId, IoHandleId, IoOperationFlag, IoOperationMode,
     IoSeekOption, IoStatusFlag,
 };
-use partitur_runtime::{Bytes, Notes, define_any};
+use partitur_runtime::{Bytes, Notes, io};
+use partitur_spool::io::{Access, Class};
 use partitur_spool::{Definition, MPI_IO};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -39,16 +40,47 @@ static FILES: Handles<Option<File>> = Handles::new();
 struct File {
     /// Undefined if it is not in the trace.
     id: IoHandleId,
-    /// The file, if closing deletes it.
-    deletes: Option<IoFileId>,
+    name: IoFileId,
+    /// Whether closing deletes it.
+    deletes: bool,
     /// What a `_begin` has begun.
     split: Option<Transfer>,
 }
 
-fn id_of(file: Argument) -> IoHandleId {
+fn known(file: Argument) -> File {
     FILES
-        .update(Handle(file.0), |file| file.id)
+        .update(Handle(file.0), |file| *file)
         .unwrap_or_default()
+}
+
+/// Forwards a call that moves no data. If it succeeds, it ends with the events that `events` makes.
+fn manage<const N: usize>(
+    call: &mut Call,
+    file: File,
+    events: impl FnOnce() -> [Option<Event<'static>>; N],
+) -> bool {
+    let start = call.notes_at_begin().time();
+    let has_succeeded = io::beneath(file.id, || call.forward());
+    if has_succeeded {
+        let events = events();
+        call.end(|notes| {
+            events.into_iter().flatten().for_each(|it| notes.event(it));
+            tally(
+                notes,
+                file.name,
+                Class::new(true, Access::Other, 0),
+                0,
+                start,
+            );
+        });
+    }
+    has_succeeded
+}
+
+fn tally(notes: &Notes, name: IoFileId, class: Class, bytes: u64, start: u64) {
+    if name != IoFileId::UNDEFINED && start > 0 {
+        notes.tally(name.0, class, bytes, notes.time().saturating_sub(start));
+    }
 }
 
 fn define_file(name: Argument) -> IoFileId {
@@ -57,135 +89,124 @@ fn define_file(name: Argument) -> IoFileId {
     let path = std::path::absolute(OsStr::from_bytes(name))
         .ok()
         .filter(|_| !name.contains(&b':'));
-    IoFileId(define_any(Definition::File {
-        path: path
-            .as_ref()
-            .map_or(name, |path| path.as_os_str().as_bytes()),
-    }))
+    let path = path
+        .as_ref()
+        .map_or(name, |path| path.as_os_str().as_bytes());
+    io::file(path).map_or(IoFileId::UNDEFINED, |file| IoFileId(file.handle))
 }
 
 pub(crate) fn open(call: &mut Call, mpi: &Mpi) {
     let [comm, name, mode, _, made] = call.first();
-    if !call.forward() || !call.is_recorded() {
+    if !call.is_recorded() {
+        call.forward();
         return;
     }
     Bytes::Read.define();
     Bytes::Written.define();
-    let (comm, mut file) = (mpi.comm(comm), File::default());
+    let (comm, has) = (mpi.comm(comm), |bit| mode.int() & bit != 0);
+    let mut file = File {
+        name: define_file(name),
+        deletes: has(MODE_DELETE_ON_CLOSE) && comm.is_traced() && comm.rank == 0,
+        ..File::default()
+    };
+    // Before the call, whose descriptors have it as their parent.
     if comm.is_traced() {
-        let (id, has) = (define_file(name), |bit| mode.int() & bit != 0);
-        let flags = |pairs: &[(i32, u32)]| {
-            pairs
-                .iter()
-                .filter(|(bit, _)| has(*bit))
-                .map(|(_, flag)| flag)
-                .sum()
-        };
-        let handle = IoHandleId(define_next(|sequence| Definition::MpiFileHandle {
-            file: id.0,
+        file.id = IoHandleId(define_next(|sequence| Definition::MpiFileHandle {
+            file: file.name.0,
             comm: comm.id.0,
             sequence,
         }));
-        let event = Event::IoCreateHandle {
-            handle,
-            mode: match (has(MODE_RDONLY), has(MODE_WRONLY)) {
-                (true, _) => IoAccessMode::READ_ONLY,
-                (_, true) => IoAccessMode::WRITE_ONLY,
-                _ => IoAccessMode::READ_WRITE,
-            },
-            creation_flags: IoCreationFlag(flags(&[
-                (MODE_CREATE, IoCreationFlag::CREATE.0),
-                (MODE_EXCL, IoCreationFlag::EXCLUSIVE.0),
-                (MODE_UNIQUE_OPEN, IoCreationFlag::UNIQUE.0),
-                (MODE_SEQUENTIAL, IoCreationFlag::NO_SEEK.0),
-            ])),
-            status_flags: IoStatusFlag(flags(&[
-                (MODE_APPEND, IoStatusFlag::APPEND.0),
-                (MODE_DELETE_ON_CLOSE, IoStatusFlag::DELETE_ON_CLOSE.0),
-            ])),
-        };
-        call.end(|notes| notes.event(event));
-        (file.id, file.deletes) = (
-            handle,
-            (has(MODE_DELETE_ON_CLOSE) && comm.rank == 0).then_some(id),
-        );
     }
-    FILES.insert(Handle(made.element(0)), file);
+    let flags = |pairs: &[(i32, u32)]| {
+        pairs
+            .iter()
+            .filter(|(bit, _)| has(*bit))
+            .map(|(_, flag)| flag)
+            .sum()
+    };
+    let created = |handle| Event::IoCreateHandle {
+        handle,
+        mode: match (has(MODE_RDONLY), has(MODE_WRONLY)) {
+            (true, _) => IoAccessMode::READ_ONLY,
+            (_, true) => IoAccessMode::WRITE_ONLY,
+            _ => IoAccessMode::READ_WRITE,
+        },
+        creation_flags: IoCreationFlag(flags(&[
+            (MODE_CREATE, IoCreationFlag::CREATE.0),
+            (MODE_EXCL, IoCreationFlag::EXCLUSIVE.0),
+            (MODE_UNIQUE_OPEN, IoCreationFlag::UNIQUE.0),
+            (MODE_SEQUENTIAL, IoCreationFlag::NO_SEEK.0),
+        ])),
+        status_flags: IoStatusFlag(flags(&[
+            (MODE_APPEND, IoStatusFlag::APPEND.0),
+            (MODE_DELETE_ON_CLOSE, IoStatusFlag::DELETE_ON_CLOSE.0),
+        ])),
+    };
+    if manage(call, file, || [file.id.defined().map(created)]) {
+        FILES.insert(Handle(made.element(0)), file);
+    }
+}
+
+fn deleted(file: IoFileId) -> Option<Event<'static>> {
+    let paradigm = partitur_otf2::IoParadigmId(MPI_IO);
+    file.defined()
+        .map(|file| Event::IoDeleteFile { paradigm, file })
 }
 
 pub(crate) fn close(call: &mut Call, _: &Mpi) {
     let [pointer] = call.first();
-    let known = FILES.remove(Handle(pointer.element(0)));
-    if call.forward()
-        && let Some(File { id, deletes, .. }) = known
-    {
-        call.end(|notes| {
-            event_if(
-                notes,
-                id != IoHandleId::UNDEFINED,
-                Event::IoDestroyHandle { handle: id },
-            );
-            deletes.inspect(|&file| {
-                notes.event(Event::IoDeleteFile {
-                    paradigm: MPI_IO_PARADIGM,
-                    file,
-                })
-            });
-        });
-    }
+    let file = FILES.remove(Handle(pointer.element(0))).unwrap_or_default();
+    let destroyed = file
+        .id
+        .defined()
+        .map(|handle| Event::IoDestroyHandle { handle });
+    manage(call, file, || {
+        [destroyed, deleted(file.name).filter(|_| file.deletes)]
+    });
 }
 
-const MPI_IO_PARADIGM: partitur_otf2::IoParadigmId = partitur_otf2::IoParadigmId(MPI_IO);
-
-pub(crate) fn delete(call: &mut Call, mpi: &Mpi) {
+pub(crate) fn delete(call: &mut Call, _: &Mpi) {
     let [name] = call.first();
-    if call.forward() && mpi.is_tracing {
-        let file = define_file(name);
-        call.end(|notes| {
-            notes.event(Event::IoDeleteFile {
-                paradigm: MPI_IO_PARADIGM,
-                file,
-            })
-        });
+    let mut file = File::default();
+    if call.is_recorded() {
+        file.name = define_file(name);
     }
+    manage(call, file, || [deleted(file.name)]);
 }
 
 /// `position` gives the pointer that the call moves.
 pub(crate) fn seek(call: &mut Call, _: &Mpi, position: fn(Handle) -> i64) {
     let [file, offset, whence] = call.first();
-    if call.forward()
-        && let Some(handle) = id_of(file).defined()
-    {
-        let whence = match whence.int() {
+    let sought = |handle| Event::IoSeek {
+        handle,
+        offset: offset.0 as i64,
+        whence: match whence.int() {
             SEEK_SET => IoSeekOption::FROM_START,
             SEEK_CUR => IoSeekOption::FROM_CURRENT,
             _ => IoSeekOption::FROM_END,
-        };
-        let result = library::byte_offset(Handle(file.0), position(Handle(file.0))) as u64;
-        call.end(|notes| {
-            notes.event(Event::IoSeek {
-                handle,
-                offset: offset.0 as i64,
-                whence,
-                result,
-            })
-        });
-    }
+        },
+        result: library::byte_offset(Handle(file.0), position(Handle(file.0))) as u64,
+    };
+    let known = known(file);
+    manage(call, known, || [known.id.defined().map(sought)]);
 }
 
 /// A read, a write or a flush that has begun.
 #[derive(Clone, Copy)]
 pub(crate) struct Transfer {
     handle: IoHandleId,
-    mode: IoOperationMode,
     /// 0 if the trace lacks its beginning.
     matching: u64,
+    name: IoFileId,
+    class: Class,
+    start: u64,
 }
 
 impl Transfer {
     fn begin(call: &Call, mode: IoOperationMode, flags: IoOperationFlag, bytes: u64) -> Self {
         let [file] = call.first();
-        let (handle, notes) = (id_of(file), call.notes_at_begin());
+        let (file, notes) = (known(file), call.notes_at_begin());
+        let handle = file.id;
         let matching = if handle != IoHandleId::UNDEFINED && notes.is_tracing() {
             IDS.next()
         } else {
@@ -202,10 +223,17 @@ impl Transfer {
                 matching,
             },
         );
+        let access = match mode {
+            READ => Access::Read,
+            WRITE => Access::Write,
+            _ => Access::Flush,
+        };
         Self {
             handle,
-            mode,
             matching,
+            name: file.name,
+            class: Class::new(true, access, bytes),
+            start: notes.time(),
         }
     }
 
@@ -216,7 +244,7 @@ impl Transfer {
                 handle, matching, ..
             },
             is_issued,
-        ) = (self, call.forward());
+        ) = (self, io::beneath(self.handle, || call.forward()));
         if is_issued {
             event_if(
                 &call.notes_at_begin(),
@@ -232,11 +260,14 @@ impl Transfer {
     fn end(self, notes: &Notes, bytes: Option<u64>) {
         let Self {
             handle,
-            mode,
             matching,
+            name,
+            class,
+            start,
         } = self;
+        tally(notes, name, class, bytes.unwrap_or(0), start);
         notes.count(
-            if mode == IoOperationMode::READ {
+            if class.access == Access::Read {
                 Bytes::Read
             } else {
                 Bytes::Written
@@ -290,7 +321,7 @@ pub(crate) const TOGETHER: IoOperationFlag = IoOperationFlag::COLLECTIVE;
 pub(crate) fn transfer(call: &mut Call, mpi: &Mpi, mode: IoOperationMode, flags: IoOperationFlag) {
     let [count, datatype, _] = call.last();
     let transfer = Transfer::begin(call, mode, flags, mpi.bytes(call, count, datatype));
-    let status = mpi.forward_for_status(call);
+    let status = io::beneath(transfer.handle, || mpi.forward_for_status(call));
     call.end(|notes| transfer.end(notes, status.map(|status| status.bytes)));
 }
 
@@ -337,6 +368,6 @@ pub(crate) fn end_split(call: &mut Call, mpi: &Mpi) {
 
 pub(crate) fn sync(call: &mut Call, _: &Mpi) {
     let transfer = Transfer::begin(call, IoOperationMode::FLUSH, TOGETHER, 0);
-    let has_succeeded = call.forward();
+    let has_succeeded = io::beneath(transfer.handle, || call.forward());
     call.end(|notes| transfer.end(notes, has_succeeded.then_some(0)));
 }

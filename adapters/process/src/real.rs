@@ -57,8 +57,9 @@ pub(crate) fn missing() -> c_int {
     -1
 }
 
+/// Ahead of the constructors that may start the measurement, which must know of this one.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[unsafe(link_section = ".init_array.00200")]
 static AT_LOAD: extern "C" fn() = at_load;
 
 extern "C" fn at_load() {

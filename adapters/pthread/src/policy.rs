@@ -1,8 +1,8 @@
 //! Which calls are recorded.
 
 use partitur_config::{INHERITED_EXPERIMENT, Pthread, Settings};
-use partitur_interpose::is_in_library;
-use partitur_runtime::{AddressMap, Step, is_off, settings, unloads};
+use partitur_interpose::Libraries;
+use partitur_runtime::{Step, is_off, settings};
 use std::ffi::CStr;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -10,16 +10,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// Libraries whose threads and locks are their own business: ours, those of languages, OpenMP,
 /// MPI with its networks and launchers, GPU drivers, and allocators.
-const PLUMBING: &str = "libpartitur.so libc.so libpthread libgcc_s libunwind libgfortran libifcore \
-    libgomp libomp libiomp libnvomp \
-    libmpi libopen-pal libopen-rte libmca_ mca_ libpmi libprrte libevent libhwloc libslurm libpals \
-    libuc libfabric libpsm libibverbs librdmacm libmlx libcxi libhcoll libsharp libnl- libxpmem \
-    libcuda libnvidia libhsa libamdhip libze_ libOpenCL \
-    libjemalloc libtcmalloc libtbbmalloc libmimalloc libasan libtsan";
+static PLUMBING: Libraries = Libraries::new(&[
+    "libpartitur.so libc.so libpthread libgcc_s libunwind libgfortran libifcore \
+    libgomp libomp libiomp libnvomp",
+    Libraries::OF_JOBS,
+]);
 
 static IS_PRELOADED: AtomicBool = AtomicBool::new(false);
-/// By the address of a call: [`unloads`] times 4, plus 1 for the program's or 2 for plumbing.
-static CALLERS: AddressMap = AddressMap::new();
 
 /// Allocates nothing, since it may run inside the program's allocator.
 pub(crate) fn note_launch() {
@@ -35,15 +32,7 @@ pub(crate) fn note_launch() {
 
 #[inline]
 fn is_programs(caller: usize) -> bool {
-    let Some((word, _)) = CALLERS.entry(caller) else {
-        return false;
-    };
-    let (mut known, epoch) = (word.load(Relaxed), unloads());
-    if known == 0 || known >> 2 != epoch {
-        known = epoch << 2 | (1 + u64::from(is_in_library(caller, PLUMBING)));
-        word.store(known, Relaxed);
-    }
-    known & 1 != 0
+    !PLUMBING.hold(caller)
 }
 
 /// A lock never starts the measurement or makes a location: its caller may be an allocator.

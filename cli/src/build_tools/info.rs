@@ -12,8 +12,8 @@ use super::{answer, version};
 use crate::settings;
 
 const LIMITS: &str = "\
-Functions, MPI, OpenMP, POSIX threads, allocations and regions that the source marks are recorded. SHMEM and \
-I/O calls and accelerators are not.";
+Functions, MPI, OpenMP, POSIX threads, I/O, allocations and regions that the source marks are recorded. \
+SHMEM and accelerators are not.";
 
 /// Describes this installation of partitur
 #[derive(Parser)]
@@ -75,6 +75,7 @@ fn summary() -> Result<String> {
         ("Compiler instrumentation:", "yes, with GCC and Clang"),
         ("MPI support:", "yes"),
         ("OpenMP support:", "yes, through OMPT or libgomp"),
+        ("POSIX I/O support:", "yes"),
         ("Memory tracking support:", "yes"),
         ("CUDA support:", "no"),
         ("Unwinding support:", "no"),

@@ -11,7 +11,7 @@ const MISSING: [(&str, &str); 14] = [
     ("shmem", "SHMEM calls"),
     ("openmp", "OpenMP constructs with the static library"),
     ("pomp", "POMP directives"),
-    ("io", "I/O calls"),
+    ("io", "I/O calls with the static library"),
     ("memory", "allocations with the static library"),
     ("cuda", "CUDA"),
     ("hip", "HIP"),
@@ -25,7 +25,7 @@ const MISSING: [(&str, &str); 14] = [
 ];
 
 /// Those of [`MISSING`] that only the static library lacks.
-const SHARED_ONLY: &[&str] = &["openmp", "memory"];
+const SHARED_ONLY: &[&str] = &["openmp", "memory", "io"];
 
 /// Options about how Score-P does its work, where partitur has nothing to choose.
 const WITHOUT_EFFECT: [&str; 18] = [
@@ -99,6 +99,9 @@ impl Options {
             }
             ("thread", _) => {
                 bail!("{option}: choose --thread=none, --thread=pthread or --thread=omp")
+            }
+            ("io", _) if !matches!(value.rsplit(':').next(), Some("" | "none" | "posix")) => {
+                bail!("{option}: choose --io=none or --io=posix")
             }
             _ if WITHOUT_EFFECT.contains(&positive) => {}
             _ => match MISSING.iter().find(|(name, _)| *name == positive) {
@@ -179,6 +182,7 @@ pub fn help() -> String {
          \x20 --nocompiler         Leave out the hooks that measure every function\n\
          \x20 --memory, --nomemory Both need nothing built in: allocations are recorded\n\
          \x20                      when SCOREP_MEMORY_RECORDING is true\n\
+         \x20 --io[=none|posix]    The same for POSIX and C stream I/O, with SCOREP_IO_POSIX\n\
          \x20 --static, --dynamic  Link the static library, or the shared one (the default)\n\n\
          Not supported; a note at link time says so, unless --noNAME is given:\n{}\n\n\
          Accepted, with no effect:\n{}",

@@ -31,6 +31,9 @@ pub struct Args {
     /// Record what each call path allocates, frees and leaks
     #[arg(long)]
     memory: bool,
+    /// Record POSIX and C stream I/O, with the bytes and the time of each file
+    #[arg(long)]
+    io: bool,
     /// The experiment directory [default: partitur-<date>_<time>_<id>]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -51,7 +54,8 @@ impl Args {
             .trace
             .then(|| ("PARTITUR_ENABLE_TRACING".into(), "true".into()));
         let memory = (self.memory).then(|| ("PARTITUR_MEMORY_RECORDING".into(), "true".into()));
-        trace.into_iter().chain(memory).chain(
+        let io = (self.io).then(|| ("PARTITUR_IO_POSIX".into(), "true".into()));
+        trace.into_iter().chain(memory).chain(io).chain(
             self.output
                 .iter()
                 .map(|output| (DIRECTORY_VARIABLES[0].into(), output.into())),

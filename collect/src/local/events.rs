@@ -2,7 +2,7 @@
 
 use super::{Process, regions_down_to, streams, teams};
 use partitur_otf2::block::{self, Decoder, Position};
-use partitur_otf2::{Event, MetricId, RegionId};
+use partitur_otf2::{Event, IoOperationFlag, MetricId, RegionId};
 use partitur_spool::Kind;
 use partitur_spool::counter::metric_id;
 use partitur_spool::image::{Block, Location};
@@ -16,6 +16,8 @@ struct Tail {
     file: File,
     end: Position,
     open: Vec<u32>,
+    /// The ends that blocking I/O operations still lack.
+    blocked: Vec<Event<'static>>,
 }
 
 fn position([offset, events, chunk_first_event]: [u64; 3]) -> Position {
@@ -56,6 +58,31 @@ impl Tail {
                     _ = self.open.pop()
                 }
                 Event::Enter { .. } | Event::Leave { .. } => break,
+                Event::IoOperationBegin {
+                    handle,
+                    flags,
+                    matching,
+                    ..
+                } if !flags.contains(IoOperationFlag::NON_BLOCKING) => {
+                    let bytes = u64::MAX;
+                    self.blocked.push(Event::IoOperationComplete {
+                        handle,
+                        bytes,
+                        matching,
+                    });
+                }
+                Event::IoOperationComplete {
+                    handle, matching, ..
+                } => {
+                    let bytes = u64::MAX;
+                    self.blocked.retain(|end| {
+                        *end != Event::IoOperationComplete {
+                            handle,
+                            bytes,
+                            matching,
+                        }
+                    });
+                }
                 _ => {}
             }
             (len, events) = (decoder.offset(), events + 1);
@@ -94,6 +121,7 @@ pub(super) fn write_all<'a>(
         file: File::create(path)?,
         end: Position::START,
         open: Vec::new(),
+        blocked: Vec::new(),
     };
     tail.append(events)?;
     block::finish(&tail.file, CHUNK_SIZE, tail.end)?;
@@ -145,6 +173,7 @@ fn complete_with(
         file,
         end: Position::START,
         open: Vec::new(),
+        blocked: Vec::new(),
     };
 
     // An earlier attempt may have followed a rewind and cut the file there.
@@ -177,6 +206,8 @@ fn complete_with(
     };
     let metric = (!values.is_empty() && !is_cut).then_some(metric);
     let after_leaving = teams::after_leaving(image, location);
+    let blocked = std::mem::take(&mut tail.blocked);
+    tail.append(blocked.into_iter().rev().map(|end| (left_at, end)))?;
     let leaves = std::mem::take(&mut tail.open)
         .into_iter()
         .rev()

@@ -20,7 +20,6 @@ pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
     (Kind::MpiComm, MappingType::COMM),
     (Kind::MpiWindow, MappingType::RMA_WIN),
     (Kind::File, MappingType::IO_FILE),
-    (Kind::MpiFileHandle, MappingType::IO_HANDLE),
 ];
 
 impl Local<'_> {
@@ -69,6 +68,9 @@ impl Local<'_> {
                 }
                 .into()
             });
+        let kind = MappingType::IO_HANDLE;
+        let handles = super::file_use::handle_map(mapping);
+        let tables = tables.chain(handles.map(|map| def::MappingTable { kind, map }.into()));
         let definitions: Vec<LocalDefinition> = tables.chain(offsets).collect();
         for index in self.traced_locations() {
             let (id, staged) = (

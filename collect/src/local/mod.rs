@@ -4,6 +4,7 @@ mod call_tree;
 mod counts;
 mod demotion;
 mod events;
+mod file_use;
 mod files;
 mod heap;
 mod streams;
@@ -223,6 +224,7 @@ impl<'a> Local<'a> {
         }
         if image.flags & flags::PROFILE != 0 {
             self.table = Table::new(&process, unified, warnings);
+            file_use::add_uses(&process, rank, &source.clock, unified);
         }
         Ok(())
     }

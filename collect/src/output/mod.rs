@@ -4,6 +4,7 @@ mod counters;
 mod demotion;
 mod heap;
 mod machine;
+mod files;
 mod metrics;
 mod mpi;
 mod profile;
@@ -87,6 +88,7 @@ pub(crate) fn write(plan: &Plan, all: &mut dyn Member) -> io::Result<Outcome> {
     let mut definitions = Unified::default();
     let mut ids = definitions.add_all(decode_definitions(&all.call(&Request::Describe)));
     metrics::put_counters_first(&definitions, &mut ids);
+    files::put_mpi_handles_first(&definitions, &mut ids);
     let (system, warnings) = (
         System::new(&definitions),
         Warnings::new(&definitions, &plan.warnings),

@@ -1,16 +1,15 @@
-//! MPI's groups, communicators, windows and files in the trace. Each keeps its unified id.
+//! MPI's groups, communicators and windows in the trace. Each keeps its unified id.
 
 use super::Experiment;
 use crate::merge::Unified;
 use crate::text;
 use foldhash::HashMap;
 use partitur_otf2::{
-    ArchiveWriter, CommFlag, CommId, GroupId, GroupType, IoFileId, IoHandleFlag, IoHandleId,
-    IoParadigmClass, IoParadigmId, Paradigm, ParadigmClass, ParadigmProperty, RmaWinFlag, RmaWinId,
-    SystemTreeNodeId, def,
+    ArchiveWriter, CommFlag, CommId, GroupId, GroupType, Paradigm, ParadigmClass, ParadigmProperty,
+    RmaWinFlag, RmaWinId, def,
 };
 use partitur_spool::layout::artificial;
-use partitur_spool::{Definition, Kind, MPI_IO};
+use partitur_spool::{Definition, Kind};
 use std::io;
 
 fn is_used(definitions: &Unified) -> bool {
@@ -61,8 +60,7 @@ pub(super) fn define_in_trace(
         })?;
     }
     define_groups(definitions, archive)?;
-    define_communicators_and_windows(definitions, archive)?;
-    define_files(definitions, archive)
+    define_communicators_and_windows(definitions, archive)
 }
 
 fn define_groups(definitions: &Unified, archive: &mut ArchiveWriter) -> io::Result<()> {
@@ -162,41 +160,6 @@ fn define_communicators_and_windows(
             name,
             comm: CommId(comm),
             flags: RmaWinFlag::CREATE_DESTROY_EVENTS,
-        })?;
-    }
-    Ok(())
-}
-
-fn define_files(definitions: &Unified, archive: &mut ArchiveWriter) -> io::Result<()> {
-    let (paradigm, name) = (IoParadigmId(MPI_IO), archive.string("MPI-IO")?);
-    archive.define(def::IoParadigm {
-        id: paradigm,
-        identification: name,
-        name,
-        class: IoParadigmClass::PARALLEL,
-        ..Default::default()
-    })?;
-    for id in 0..definitions.count(Kind::File) {
-        let name = archive.string(&definitions.name(Kind::File, id))?;
-        archive.define(def::IoRegularFile {
-            id: IoFileId(id),
-            name,
-            scope: SystemTreeNodeId(0),
-        })?;
-    }
-    let name = archive.string("")?;
-    for (id, handle) in definitions.all(Kind::MpiFileHandle) {
-        let Definition::MpiFileHandle { file, comm, .. } = handle else {
-            continue;
-        };
-        archive.define(def::IoHandle {
-            id: IoHandleId(id),
-            name,
-            file: IoFileId(file),
-            paradigm,
-            flags: IoHandleFlag::NONE,
-            comm: CommId(comm),
-            parent: IoHandleId::UNDEFINED,
         })?;
     }
     Ok(())

@@ -189,6 +189,7 @@ pub(super) fn write(experiment: &Experiment, all: &mut dyn Member) -> io::Result
     let (metrics, quantities, estimates) = metrics::in_profile(experiment.definitions);
     let (mut definitions, directory) = (describe(experiment, metrics), experiment.plan.directory);
     definitions.attributes.extend(estimates);
+    (definitions.attributes).extend(super::files::in_profile(experiment.definitions));
     let draft = directory.join(SPOOL_FOLDER).join(PROFILE);
     let mut writer = cube::Writer::new(File::create(&draft)?, &definitions)?;
     for (index, (metric, quantity)) in definitions.metrics.iter().zip(quantities).enumerate() {

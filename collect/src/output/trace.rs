@@ -61,6 +61,7 @@ pub(super) fn begin(experiment: &Experiment) -> io::Result<ArchiveWriter> {
         .unwrap_or(0);
     let largest = (9 * experiment.system.threads.len() as u64).max(8 * u64::from(most_ids));
     let largest = largest.max(teams::mapping_size(experiment.definitions));
+    let largest = largest.max(super::files::mapping_size(experiment.definitions));
     let chunk_size = (largest + 1024)
         .next_multiple_of(*CHUNK_SIZES.start())
         .min(*CHUNK_SIZES.end());
@@ -84,6 +85,7 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
     define_parameters_and_attributes(definitions, &mut archive)?;
     metrics::define_in_trace(experiment, &mut archive)?;
     mpi::define_in_trace(experiment, &mut archive)?;
+    super::files::define_in_trace(definitions, &mut archive)?;
     let mut free = FreeIds {
         groups: definitions.count(Kind::MpiGroup)..,
         communicators: definitions.count(Kind::MpiComm)..,

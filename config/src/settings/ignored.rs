@@ -81,7 +81,6 @@ pub const IGNORED: &[Ignored] = &[
         "CUDA_ENABLE", "CUDA_BUFFER", "CUDA_BUFFER_CHUNK", "HIP_ENABLE", "HIP_ACTIVITY_BUFFER_SIZE",
         "OPENCL_ENABLE", "OPENCL_BUFFER_QUEUE", "OPENACC_ENABLE", "KOKKOS_ENABLE",
     ]),
-    unsupported("I/O calls are not recorded", OFF, &["IO_POSIX"]),
     unsupported("call stacks are not sampled or unwound", OFF, &[
         "ENABLE_UNWINDING", "SAMPLING_EVENTS", "TRACING_CONVERT_CALLING_CONTEXT_EVENTS",
     ]),

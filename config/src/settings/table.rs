@@ -96,6 +96,8 @@ settings! {
          adds mutexes and condition variables. `auto` is `all`, or `threads` where partitur is preloaded.";
     SCOREP MEMORY_RECORDING => memory_recording: bool = false,
         "Records the bytes that each call path allocates, frees and leaks, and the heap's size.";
+    SCOREP IO_POSIX => io_posix: bool = false,
+        "Records POSIX and C stream I/O, with the bytes and the time of each file.";
     SCOREP METRIC_PERF => metric_perf: String = String::new(),
         "perf events to count for each thread, such as `cycles,page-faults`.";
     SCOREP METRIC_PERF_PER_PROCESS => metric_perf_per_process: String = String::new(),

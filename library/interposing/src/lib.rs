@@ -31,6 +31,7 @@ extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
         partitur_adapter_memory::start_if_asked();
+        partitur_adapter_io::start_if_asked();
         partitur_runtime::start_if_counting();
     }
     at_load

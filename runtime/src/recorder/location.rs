@@ -54,6 +54,7 @@ impl Recorder {
             rewind_points: Default::default(),
             deferred: Deferred::new()?,
             parallel: Default::default(),
+            io: Default::default(),
             heap: Default::default(),
         })
     }
@@ -68,6 +69,7 @@ impl Recorder {
         self.closed_early.iter().for_each(|closed| closed.set(0));
         self.rewind_points.truncate(0);
         self.parallel.restart();
+        self.io.restart();
         Some(())
     }
 

@@ -5,6 +5,7 @@ mod counting;
 mod flush;
 mod general;
 mod heap;
+mod io;
 mod location;
 mod notes;
 mod parallel;
@@ -15,6 +16,7 @@ mod values;
 
 pub(crate) use calls::Call;
 pub use calls::layout as hook_layout;
+pub(crate) use io::IoCall;
 pub use parallel::{Fork, Step, Suspended, TaskId, ThreadName};
 
 use crate::buffers::Buffers;
@@ -58,6 +60,7 @@ pub(crate) struct Recorder {
     rewind_points: rewind::Points,
     deferred: &'static Deferred,
     parallel: parallel::State,
+    pub io: io::State,
     heap: heap::State,
 }
 

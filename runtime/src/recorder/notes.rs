@@ -74,7 +74,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    pub(super) fn latest_time(&self) -> u64 {
+    pub fn latest_time(&self) -> u64 {
         self.location.get().last.load(Relaxed)
     }
 

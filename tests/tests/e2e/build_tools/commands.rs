@@ -62,12 +62,12 @@ fn options_that_ask_for_nothing_missing_are_silent() {
 fn everything_missing_shares_one_line_at_link_time() {
     let options = "--user --nocompiler --io=runtime:posix --opencl:runtime --libwrap=linktime:fftw --cuda --cuda";
     assert_eq!(added(options, "mpicc -fopenmp -c a.c").1, "");
-    let silencers = "--noio --nocuda --noopencl --nolibwrap";
+    let silencers = "--nocuda --noopencl --nolibwrap";
     assert_eq!(
         added(options, "mpicc -fopenmp a.o").1,
         format!(
             "partitur: not supported, and so not recorded: \
-             I/O calls, CUDA, OpenCL, wrapped libraries. \
+             CUDA, OpenCL, wrapped libraries. \
              To drop this note: {silencers}\n"
         )
     );

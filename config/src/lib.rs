@@ -26,7 +26,9 @@ mod spelling;
 mod text;
 
 pub use filter::{Filter, Pattern};
-pub use launch::{INHERITED_EXPERIMENT, asks_for_counters, asks_for_io, asks_for_memory, launcher_rank};
+pub use launch::{
+    INHERITED_EXPERIMENT, asks_for_counters, asks_for_io, asks_for_memory, launcher_rank,
+};
 pub use selection::Selection;
 pub use settings::{
     IGNORED, Ignored, Merge, MpiGroups, Pthread, SETTINGS, Setting, Settings, SpoolMode, Support,

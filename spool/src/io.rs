@@ -17,6 +17,14 @@ pub const OTHER_FILES: &str = "(others)";
 /// `::` and the path. Its value is the number of processes and then [`Tally`]s, with spaces between.
 pub const ATTRIBUTE_PREFIX: &str = "partitur::io::";
 
+/// A region's paradigm in a profile, from its `paradigm` and `role` there. OTF2 has none for I/O.
+pub fn paradigm_name(paradigm: &'static str, role: &str) -> &'static str {
+    match paradigm {
+        "none" if role.starts_with("file io") => "io",
+        other => other,
+    }
+}
+
 /// What a call does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 #[allow(missing_docs)]

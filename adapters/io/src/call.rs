@@ -11,7 +11,8 @@ use std::{mem, ptr};
 
 /// Libraries whose files are their own business: MPI with its networks and launchers, GPU drivers,
 /// and allocators, inside which a thread cannot get its location.
-static PLUMBING: Libraries = Libraries::new(&[Libraries::OF_JOBS]);
+static PLUMBING: Libraries =
+    Libraries::new(&[Libraries::OF_JOBS, "libudev libpciaccess libnuma libmunge"]);
 
 /// A call, as its handler sees it. The handler forwards it once.
 pub(crate) struct Call {

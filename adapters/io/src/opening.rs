@@ -52,7 +52,8 @@ fn opening(
     let made = made(call);
     let fresh = made.filter(|_| is_recorded).and_then(|(number, flags)| {
         let name = match place.of(call) {
-            (_, []) => names::of_descriptor(number),
+            // Only the kernel knows what is above a directory that a link has led to.
+            (_, []) | (0.., [b'.', b'.', ..]) => names::of_descriptor(number),
             (directory, path) => names::of_path(directory, path, flags::is_temporary(flags)),
         };
         Some((Fresh::new(number, way, name?, flags, parent)?, flags))

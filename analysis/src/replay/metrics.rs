@@ -13,7 +13,7 @@ use super::merge::Path;
 use super::text;
 use super::tree::Cell;
 
-/// The first slots. They become metrics only if any bytes were moved that way.
+/// The first slots. They become metrics only if they are defined, or any bytes were moved that way.
 const TRAFFIC: [&str; 6] = [
     "bytes_sent",
     "bytes_received",
@@ -32,6 +32,10 @@ const WRITTEN: usize = 5;
 /// The metrics that a profile can have; a *slot* is an index among them.
 pub(super) struct Metrics {
     slots: Vec<Metric>,
+    /// Those of [`TRAFFIC`] that the trace defines.
+    defined: HashSet<usize>,
+    /// The handles whose bytes a collective parent, such as MPI's, counts instead.
+    beneath: HashSet<IoHandleId>,
     /// What becomes of each value in a Metric event.
     classes: HashMap<MetricId, Vec<Option<(usize, Reading)>>>,
 }
@@ -53,7 +57,7 @@ impl Metrics {
         let traffic = |name| Metric::new(name, MetricKind::Exclusive, ValueType::Uint64, "bytes");
         let mut slots = Vec::from(TRAFFIC.map(traffic));
         let mut slot_of = HashMap::default();
-        let mut classes = HashMap::default();
+        let (mut classes, mut defined) = (HashMap::default(), HashSet::new());
         let instances = trace
             .all::<def::MetricInstance>()
             .map(|instance| instance.id);
@@ -70,14 +74,32 @@ impl Metrics {
                 let member = trace.metric_member(member)?;
                 let reading = reading(member, class.occurrence)?;
                 let slot = *slot_of.entry(member.id).or_insert_with(|| {
-                    slots.push(metric(trace, member, reading));
-                    slots.len() - 1
+                    let metric = metric(trace, member, reading);
+                    // Our traces define these as metrics too, though other events have the bytes.
+                    let own = slots[..TRAFFIC.len()].iter().position(|it| *it == metric);
+                    defined.extend(own);
+                    own.unwrap_or_else(|| {
+                        slots.push(metric);
+                        slots.len() - 1
+                    })
                 });
                 Some((slot, reading))
             });
             classes.insert(id, members.collect());
         }
-        Self { slots, classes }
+        let is_collective =
+            |id| (trace.io_handle(id)).is_some_and(|it| it.comm.defined().is_some());
+        let handles = trace.all::<def::IoHandle>();
+        let beneath = handles
+            .filter(|it| is_collective(it.parent))
+            .map(|it| it.id)
+            .collect();
+        Self {
+            slots,
+            defined,
+            beneath,
+            classes,
+        }
     }
 
     /// Defines all of a profile's metrics, and returns the slots of those after the first four.
@@ -88,7 +110,9 @@ impl Metrics {
             .collect();
         // A counter that no thread read is absent, not zero.
         let is_kept = |slot: &usize| {
-            used.contains(slot) || *slot >= TRAFFIC.len() && !self.is_inclusive(*slot)
+            used.contains(slot)
+                || self.defined.contains(slot)
+                || *slot >= TRAFFIC.len() && !self.is_inclusive(*slot)
         };
         let slots = (TRAFFIC.len()..self.slots.len()).chain(0..TRAFFIC.len());
         let slots: Vec<_> = slots.filter(is_kept).collect();
@@ -193,7 +217,7 @@ impl Meter {
     pub fn apply(&mut self, metrics: &Metrics, event: &Event, cell: &mut Cell, is_timed: bool) {
         let Event::Metric { metric, values } = *event else {
             let moved = self
-                .traffic(event)
+                .traffic(metrics, event)
                 .into_iter()
                 .filter(|&(_, bytes)| bytes != 0 && bytes != u64::MAX);
             return moved.for_each(|(slot, bytes)| metrics.add(cell, slot, bytes));
@@ -232,7 +256,7 @@ impl Meter {
     }
 
     /// Up to two pairs of slot and bytes.
-    fn traffic(&mut self, event: &Event) -> [(usize, u64); 2] {
+    fn traffic(&mut self, metrics: &Metrics, event: &Event) -> [(usize, u64); 2] {
         const NONE: (usize, u64) = (0, 0);
         match *event {
             Event::MpiSend { bytes, .. } | Event::MpiIsend { bytes, .. } => [(SENT, bytes), NONE],
@@ -253,7 +277,7 @@ impl Meter {
                 mode,
                 matching,
                 ..
-            } if mode != IoOperationMode::FLUSH => {
+            } if mode != IoOperationMode::FLUSH && !metrics.beneath.contains(&handle) => {
                 let slot = if mode == IoOperationMode::READ {
                     READ
                 } else {

@@ -69,6 +69,7 @@ impl<'a> Regions<'a> {
 
 pub(crate) fn region(trace: &Definitions, region: &def::Region) -> Region {
     let paradigm = cube::paradigm_name(region.paradigm.0);
+    let paradigm = partitur_spool::io::paradigm_name(paradigm, cube::role_name(region.role.0));
     // The description of a user's region is its group, which profiles append to the paradigm.
     let (paradigm, description) = match text(trace, region.description) {
         group if region.paradigm == Paradigm::USER && !group.is_empty() => {

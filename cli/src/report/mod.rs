@@ -2,6 +2,7 @@
 
 mod counters;
 pub(crate) mod data;
+pub(crate) mod files;
 mod memory;
 mod next;
 pub(crate) mod number;

@@ -2,9 +2,9 @@
 
 mod counters;
 mod demotion;
+mod files;
 mod heap;
 mod machine;
-mod files;
 mod metrics;
 mod mpi;
 mod profile;

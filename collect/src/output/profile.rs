@@ -16,6 +16,7 @@ const MAX_ARGUMENTS: usize = 64;
 fn regions(definitions: &Unified) -> Vec<cube::Region> {
     let regions = super::regions(definitions).map(|(_, region, group)| {
         let paradigm = cube::paradigm_name(region.paradigm);
+        let paradigm = partitur_spool::io::paradigm_name(paradigm, cube::role_name(region.role));
         cube::Region {
             name: text(region.name),
             mangled_name: text(region.canonical_name()),

@@ -4,6 +4,7 @@ mod build_tools;
 mod check;
 mod counters;
 mod functions;
+mod io;
 mod judges;
 mod memory;
 mod mpi;

@@ -26,6 +26,8 @@ const PACKAGES: &[&str] = &[
     "python3-venv",
     "git",
     "shellcheck",
+    // It counts the bytes of programs.
+    "strace",
     // `unshare` and `prlimit`.
     "util-linux",
     // Both families of MPI, a program of someone else's, and a network to run jobs on.

@@ -4,9 +4,16 @@
 //! that finishes a dead job's experiment ([`recover`]) run the same code over the same images:
 //! `local` reads one process, `merge` makes many look like one, and `output` writes the files.
 //!
-//! ```no_run
-//! let recovery = partitur_collect::recover("my-experiment".as_ref(), false)?;
-//! println!("{} processes", recovery.processes);
+//! ```
+//! # use partitur_spool::{ProcessName, SPOOL_FOLDER};
+//! # let scratch = tempfile::tempdir()?;
+//! # let (experiment, spools) = (scratch.path(), scratch.path().join(SPOOL_FOLDER));
+//! # let dead = ProcessName { host: "node".into(), started: 1, pid: 1, program: 0 };
+//! # std::fs::create_dir(&spools)?;
+//! # std::fs::copy("tests/killed.image", dead.image(&spools))?;
+//! let job_is_dead = true;
+//! let recovery = partitur_collect::recover(experiment, job_is_dead)?;
+//! assert_eq!(recovery.processes, 1);
 //! # Ok::<(), std::io::Error>(())
 //! ```
 

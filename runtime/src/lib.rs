@@ -6,12 +6,16 @@
 //! called from any thread, from a signal handler and at any time, and none fails or panics: a
 //! problem is reported once on stderr and counted in the output.
 //!
-//! ```no_run
+//! ```
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # unsafe { std::env::set_var("PARTITUR_EXPERIMENT_DIRECTORY", scratch.path().join("run")) };
 //! use partitur_runtime::{RegionInfo, RegionType, define_region, enter, leave};
 //!
 //! let solve = define_region(&RegionInfo::new(b"solve", RegionType::FUNCTION, b"main.rs", 7));
 //! enter(solve);
 //! leave(solve);
+//! # partitur_runtime::finish();
+//! # assert!(scratch.path().join("run/profile.cubex").exists());
 //! ```
 
 mod adapter;

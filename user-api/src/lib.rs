@@ -3,7 +3,9 @@
 //! Mark what you want measured and run the program. There is no set-up call: the experiment is
 //! written when the process ends, and `partitur report` shows it.
 //!
-//! ```no_run
+//! ```
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # unsafe { std::env::set_var("PARTITUR_EXPERIMENT_DIRECTORY", scratch.path().join("run")) };
 //! #[partitur::instrument]
 //! fn solve(grid: &mut [f64]) {
 //!     {
@@ -14,6 +16,8 @@
 //! }
 //!
 //! solve(&mut [0.0; 64]);
+//! # let has_profile = partitur::finish().is_some_and(|run| run.join("profile.cubex").exists());
+//! # assert_eq!(has_profile, cfg!(feature = "record"));
 //! ```
 //!
 //! Nothing here fails or panics; a problem is reported once on stderr and counted in the output.

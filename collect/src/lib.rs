@@ -27,6 +27,7 @@ mod lock;
 mod merge;
 mod naming;
 mod output;
+pub mod sampled;
 mod spools;
 
 pub use claim::Claim;

@@ -18,8 +18,16 @@ pub struct Found {
     problem: Option<String>,
 }
 
-fn last_part(path: &[u8]) -> &[u8] {
+pub(crate) fn last_part(path: &[u8]) -> &[u8] {
     path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
+}
+
+/// All ranks of a job have the same modules.
+#[cfg(feature = "symbols")]
+pub(crate) fn with_modules<T>(work: impl FnOnce(&mut partitur_symbols::Modules) -> T) -> T {
+    use std::sync::{Mutex, PoisonError};
+    static MODULES: Mutex<partitur_symbols::Modules> = Mutex::new(partitur_symbols::Modules::new());
+    work(&mut MODULES.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 impl Found {
@@ -61,12 +69,7 @@ impl Found {
 
     #[cfg(feature = "symbols")]
     fn new(region: &Region, symbol: Option<&[u8]>) -> Self {
-        use std::sync::{Mutex, PoisonError};
-        // All ranks of a job have the same modules.
-        static MODULES: Mutex<partitur_symbols::Modules> =
-            Mutex::new(partitur_symbols::Modules::new());
-        let mut modules = MODULES.lock().unwrap_or_else(PoisonError::into_inner);
-        Self::look_up(&mut modules, region, symbol)
+        with_modules(|modules| Self::look_up(modules, region, symbol))
     }
 
     #[cfg(not(feature = "symbols"))]

@@ -42,6 +42,7 @@ mod thread;
 
 pub use catalog::{Entry, Family, catalog};
 pub use metric::{Base, Metric, Mode, Origin, Scope, Timing, Value, ValueType};
+pub use perf::Interrupt;
 pub use plan::{Plan, Sampled};
 pub use plugin::{Clock, CounterId, MetricPlugin, Phase, PluginError};
 pub use refusal::{Reason, Refusal};

@@ -10,7 +10,7 @@ use partitur_spool::{Code, Definition, Region};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-const BUILD_ID_NOTE: u32 = 3;
+pub(crate) const BUILD_ID_NOTE: u32 = 3;
 /// Room for a line of `/proc/self/maps` with the longest path.
 const LINE: usize = libc::PATH_MAX as usize + 256;
 

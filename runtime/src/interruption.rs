@@ -116,7 +116,7 @@ fn registers(context: &ucontext_t, sender: i64) -> (usize, i64, bool) {
     }
 }
 
-fn is_delicate(info: &siginfo_t, context: &ucontext_t) -> bool {
+pub(crate) fn is_delicate(info: &siginfo_t, context: &ucontext_t) -> bool {
     let is_sent = [libc::SI_USER, libc::SI_TKILL].contains(&info.si_code);
     // SAFETY: the field is a plain number for any signal.
     let (at, result, sends) = registers(context, unsafe { info.si_pid() }.into());

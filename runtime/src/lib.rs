@@ -66,6 +66,7 @@ mod rescue;
 mod session;
 #[allow(unsafe_code)]
 mod signals;
+pub mod stacks;
 #[allow(unsafe_code)]
 mod threads;
 #[allow(unsafe_code)]

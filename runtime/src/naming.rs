@@ -15,8 +15,9 @@ pub(crate) fn define(session: &Session, region: &Region, code: Code) -> u32 {
     let work = |modules: &mut Modules| {
         let module = modules.get(OsStr::from_bytes(code.module).as_ref(), code.build_id);
         let symbol = module.ok().and_then(|it| it.symbol(code.address.into()));
-        // The construct has a region of its own.
-        if region.paradigm == Paradigm::COMPILER.0 && symbol.is_some_and(is_outlined) {
+        // The construct has a region of its own, and samples find every function.
+        let is_needless = symbol.is_some_and(is_outlined) || crate::stacks::are_unwound();
+        if region.paradigm == Paradigm::COMPILER.0 && is_needless {
             return RegionId::IGNORED.0;
         }
         let config = session.config;

@@ -14,7 +14,10 @@ pub(crate) struct Object<'a> {
 }
 
 /// The name, type and content of each note in a segment.
-fn notes_in(mut notes: &[u8], align: usize) -> impl Iterator<Item = (&[u8], u32, &[u8])> {
+pub(crate) fn notes_in(
+    mut notes: &[u8],
+    align: usize,
+) -> impl Iterator<Item = (&[u8], u32, &[u8])> {
     iter::from_fn(move || {
         let [name_size, size, kind] = notes.as_chunks().0.first_chunk()?.map(u32::from_ne_bytes);
         let name_end = 12 + name_size as usize;

@@ -173,6 +173,7 @@ impl Process {
 
         crate::signals::arm(session.spool.is_mapped());
         counters::start(session);
+        crate::stacks::report_if_unavailable(session);
         let writer = &*Box::leak(Box::new(Writer::new(session)));
         let threads = Threads::new(session, writer, |main| {
             let string = |text: &OsStr| {

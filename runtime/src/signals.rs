@@ -67,7 +67,8 @@ fn exchange(signal: c_int, new: Option<&libc::sigaction>) -> libc::sigaction {
 /// The flags of the signal's handler, if it has one that runs without our knowledge.
 pub(crate) fn foreign_handler(signal: c_int) -> Option<c_int> {
     let action = exchange(signal, None);
-    (![SIG_DFL, SIG_IGN, ours()].contains(&action.sa_sigaction)).then_some(action.sa_flags)
+    let own = [SIG_DFL, SIG_IGN, ours(), crate::stacks::handler()];
+    (!own.contains(&action.sa_sigaction)).then_some(action.sa_flags)
 }
 
 /// Puts our handler in front of the signal's present action, if that is `wanted`.

@@ -132,6 +132,11 @@ impl Tree {
             .filter(|node| node.parent.is(parent))
     }
 
+    /// The place of the newest node among those of its location, whose root has 0.
+    pub fn newest(&self) -> u32 {
+        self.nodes.get()
+    }
+
     /// Whether one more value of a parameter gets its own node under `owner`.
     #[inline]
     pub fn has_room_for_variant(&self, owner: &Node) -> bool {

@@ -244,6 +244,11 @@ definitions! {
     20 Team { paradigm: u8, rank: u32, parent: u32 => Team, members: u32 => Ranks }
     /// Some location's events have this many ids of teams.
     21 TeamIds { most: u32 }
+    /// A source of samples: one for each `period` nanoseconds of processor time, or else events.
+    22 Generator { period: u64, is_time: bool, name: &'a [u8] }
+    23 SourceLine { line: u32, file: &'a [u8] }
+    /// The collector's calling context: `region`, stopped at `line`.
+    30 Context { parent: u32 => Context, region: u32 => Region, line: u32 => SourceLine }
     /// The symbol that the recording process has found for a region's [`crate::Code`].
     25 Symbol { region: u32 => Region, name: &'a [u8] }
     /// The collector's sum of the visits that a process has counted and not timed.
@@ -261,6 +266,8 @@ definitions! {
     /// A thread may use these of the cores from 64 times `word` on; `visit_cost` is the ticks that
     /// recording a thousand visits takes.
     43 Machine { word: u32, cores: u64, visit_cost: u64 }
+    /// A file that stack frames are in; a path in square brackets is the name of a frame without one.
+    41 Module { path: &'a [u8], build_id: &'a [u8] }
     /// `team` and `parent` are ids in events; see [`crate::layout::threads`].
     44 TeamMember { team: u32, parent: u32, index: u32, location: u32 }
     /// An OpenMP worker, with its number in its first team.

@@ -168,6 +168,13 @@ pub enum RecordKind {
     /// Under a root: the calls of the class [`Node::value`] on the file `id`, which took
     /// [`Node::total`] ticks and moved [`Node::entered`] bytes. See [`crate::io::Class`].
     File = 25,
+    /// A stack frame at the address [`Node::value`] of the module `id`. A region that was entered
+    /// from it has it as its owner, and the region around it as its parent.
+    Frame = 16,
+    /// The same for a frame that was already there when its owner was entered.
+    OpenFrame = 17,
+    /// [`Node::visits`] samples of the generator `id` have found the thread in its owner.
+    Hits = 18,
 }
 
 impl RecordKind {
@@ -182,7 +189,7 @@ impl RecordKind {
         use RecordKind::*;
         let kinds = [
             Region, Hidden, Artificial, Variant, Folded, Metric, Root, Location, Team, Layer,
-            Counted, File, Heap, Released, Level,
+            Counted, File, Heap, Released, Level, Frame, OpenFrame, Hits,
         ];
         let kind = kinds.into_iter().find(|&kind| kind as u64 == key >> 32);
         Some((kind?, key as u32))

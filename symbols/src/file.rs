@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
+pub(crate) const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
 
 /// A file that stays mapped for good, so that names can be borrowed from it.
 pub(crate) struct File {

@@ -16,10 +16,12 @@
 
 #[allow(unsafe_code)]
 mod file;
+mod frames;
 mod lines;
 mod module;
 mod names;
 
+pub use frames::Frame;
 pub use lines::Source;
 pub use module::{Module, Modules};
 pub use names::{function_name, is_outlined, source_symbol};

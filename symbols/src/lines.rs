@@ -14,7 +14,7 @@ use std::iter;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-type Bytes = EndianSlice<'static, LittleEndian>;
+pub(crate) type Bytes = EndianSlice<'static, LittleEndian>;
 
 /// More steps from a function to its declaration than any compiler makes; damage can make a circle.
 const MAX_ORIGINS: usize = 8;
@@ -44,7 +44,7 @@ pub struct Source {
     pub line: u32,
 }
 
-pub(crate) struct Lines(Context<Bytes>);
+pub(crate) struct Lines(pub Context<Bytes>);
 
 fn section(file: &File, id: SectionId) -> Result<Bytes, Infallible> {
     let section = file.elf.section_by_name(id.name());
@@ -80,7 +80,7 @@ impl Lines {
         Context::from_dwarf(dwarf).ok().map(Self)
     }
 
-    fn place(&self, address: u64, path: &Path, line: u32) -> Source {
+    pub fn place(&self, address: u64, path: &Path, line: u32) -> Source {
         let path = simplified(path);
         let unit = self.0.find_dwarf_and_unit(address).skip_all_loads();
         let directory = unit.and_then(|unit| Some(simplified(path_of(unit.comp_dir?))));
@@ -101,13 +101,7 @@ impl Lines {
         let mut frames = self.0.find_frames(address).skip_all_loads().ok()?;
         let outermost = iter::from_fn(|| frames.next().ok()?).last()?;
         let unit = self.0.find_dwarf_and_unit(address).skip_all_loads()?;
-        let declared = outermost.dw_die_offset.and_then(|function| {
-            let number = |name| inherited(unit, function, name)?.udata_value();
-            Some((
-                file_path(unit, number(DW_AT_decl_file)?)?,
-                number(DW_AT_decl_line)? as u32,
-            ))
-        });
+        let declared = (outermost.dw_die_offset).and_then(|function| declaration(unit, function));
         let first = (outermost.location)
             .and_then(|it| Some((PathBuf::from(it.file?), it.line.unwrap_or(0))));
         // For a function that it has built in, such as `malloc`, GCC names the header.
@@ -119,6 +113,13 @@ impl Lines {
         let (path, line) = declared.filter(is_there).or(first)?;
         Some(self.place(address, &path, line))
     }
+}
+
+/// The file and the line that the debug information gives for a function.
+pub(crate) fn declaration(unit: UnitRef<Bytes>, function: UnitOffset) -> Option<(PathBuf, u32)> {
+    let number = |name| inherited(unit, function, name)?.udata_value();
+    let path = file_path(unit, number(DW_AT_decl_file)?)?;
+    Some((path, number(DW_AT_decl_line)? as u32))
 }
 
 /// An attribute of a function, or of the inline function or the declaration that it stands for.

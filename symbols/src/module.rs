@@ -1,6 +1,7 @@
 //! An executable or a shared library.
 
-use crate::file::File;
+use crate::file::{File, SYSTEM_DEBUG_FOLDER};
+use crate::frames::{Frame, function_start};
 use crate::lines::{Lines, Source};
 use object::{Object, ObjectSymbol, SymbolKind};
 use std::cell::OnceCell;
@@ -14,6 +15,8 @@ use std::time::SystemTime;
 struct Symbol {
     start: u64,
     is_local: bool,
+    /// `malloc` comes before `__libc_malloc`, and `raise` before `gsignal`.
+    obscurity: (bool, usize),
     name: &'static [u8],
     size: u64,
 }
@@ -24,6 +27,7 @@ pub struct Module {
     debug_file: OnceCell<Option<File>>,
     symbols: OnceCell<Vec<Symbol>>,
     lines: OnceCell<Option<Lines>>,
+    has_quick_lines: OnceCell<bool>,
 }
 
 impl Module {
@@ -44,11 +48,13 @@ impl Module {
         });
         let mut symbols: Vec<_> = functions
             .filter_map(|symbol| {
+                // The static table spells a symbol's version out.
+                let name = symbol.name_bytes().ok()?.split(|&b| b == b'@').next()?;
                 Some(Symbol {
                     start: symbol.address(),
                     is_local: symbol.is_local(),
-                    // The static table spells a symbol's version out.
-                    name: symbol.name_bytes().ok()?.split(|&b| b == b'@').next()?,
+obscurity: (name.starts_with(b"_"), name.len()),
+ name,
                     size: symbol.size().max(1),
                 })
             })
@@ -74,6 +80,33 @@ impl Module {
     /// Where the function that holds `address` is defined.
     pub fn definition(&self, address: u64) -> Option<Source> {
         self.lines()?.definition(address)
+    }
+
+    /// The function that holds `address`, followed by those that are inlined there.
+    ///
+    /// The system's own debug files give names only: unpacking that of the C library would take
+    /// longer than all the samples of a short run.
+    pub fn frames(&self, address: u64) -> Vec<Frame> {
+        let is_systems =
+            || (self.debug_file()).is_some_and(|it| it.path.starts_with(SYSTEM_DEBUG_FOLDER));
+        let has_lines = *self.has_quick_lines.get_or_init(|| {
+            self.file.elf.section_by_name(".debug_line").is_some() || !is_systems()
+        });
+        let frames = has_lines.then(|| self.lines()?.frames(address)).flatten();
+        let mut frames = frames
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| vec![Frame::default()]);
+        frames.reverse();
+        // The table has the mangled names of local functions too.
+        if let Some(symbol) = self.symbol(address) {
+            frames[0].symbol = symbol.into();
+        }
+        frames
+    }
+
+    /// Where the function that holds `address` begins, even in a stripped file.
+    pub fn function_start(&self, address: u64) -> Option<u64> {
+        function_start(&self.file, address)
     }
 
     /// Where the instruction at `address` comes from.
@@ -111,6 +144,7 @@ impl Modules {
                 debug_file: OnceCell::new(),
                 symbols: OnceCell::new(),
                 lines: OnceCell::new(),
+                has_quick_lines: OnceCell::new(),
             })
         };
         let opened = self.0.entry((path.into(), build_id.into(), written));

@@ -2,6 +2,7 @@
 
 use crate::real;
 use libc::{SIG_ERR, c_int, sighandler_t};
+use partitur_adapter_sampling as sampling;
 use partitur_runtime::Disposition;
 
 #[unsafe(no_mangle)]
@@ -10,6 +11,11 @@ unsafe extern "C" fn sigaction(
     new: *const libc::sigaction,
     old: *mut libc::sigaction,
 ) -> c_int {
+    // SAFETY: the arguments are the caller's.
+    unsafe { sampling::set_action(signal, new, old, |new| set_action(signal, new, old)) }
+}
+
+unsafe fn set_action(signal: c_int, new: *const libc::sigaction, old: *mut libc::sigaction) -> c_int {
     let before = Disposition::of(signal);
     // SAFETY: the arguments are the caller's, and success has filled `old` unless it is null.
     unsafe {
@@ -28,6 +34,9 @@ macro_rules! setting_handler {
     ($($name:ident => $real:ident;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(signal: c_int, handler: sighandler_t) -> sighandler_t {
+            if let Some(old) = sampling::keeps_handler(signal, handler) {
+                return old;
+            }
             let before = Disposition::of(signal);
             // SAFETY: the arguments are the caller's.
             let old = real::$real().map_or(SIG_ERR, |real| unsafe { real(signal, handler) });

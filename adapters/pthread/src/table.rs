@@ -176,7 +176,9 @@ extern "C-unwind" fn call(
 #[inline(never)]
 fn record(call: Call, from: usize) -> c_int {
     match call.function.action {
-        Create => threads::create(call, policy::records_creation(from)),
+        Create => partitur_adapter_sampling::create_thread(call.arguments, from, |arguments| {
+            threads::create(Call { arguments, ..call }, policy::records_creation(from))
+        }),
         Join => threads::join(&call, policy::records_thread_call(from)),
         Detach if !policy::records_thread_call(from) => call.make(),
         Detach | Visit => call.record(|_| (), |_, _| ()),

@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use partitur_otf2::{
-    CallingContextId, CommId, Definitions, Event, LocationGroupId, LocationId, MeasurementMode,
-    Paradigm, Record, RegionId, StringId,
+    CommId, Definitions, Event, LocationGroupId, LocationId, MeasurementMode, Paradigm, Record,
+    RegionId, StringId,
 };
 
 use super::Context;
@@ -14,9 +14,6 @@ use super::system::System;
 use super::teams::{Crew, Teams};
 use super::tree::{Callee, ROOT, Step};
 use crate::messages::Ranks;
-
-/// More sampled frames than a stack has: parents that go round in a circle end here.
-const DEEPEST_SAMPLE: usize = 10_000;
 
 /// A node of the call tree that all threads share.
 #[derive(Clone, Debug, PartialEq)]
@@ -134,7 +131,6 @@ struct Cursor {
     /// Where time goes now: the innermost region, or below it the last sample's frame or a pause.
     node: usize,
     paths: Vec<u32>,
-    samples: HashMap<(usize, CallingContextId), usize>,
 }
 
 impl<'a> Follower<'a> {
@@ -179,7 +175,7 @@ impl<'a> Follower<'a> {
                 spend(if wakes { node } else { before }, record.time);
             }
             Event::CallingContextSample { context, .. } => {
-                self.cursors[index].node = self.sampled(index, context);
+                self.cursors[index].node = self.crew.thread_mut(index).frame_node(context);
                 spend(self.cursors[index].node, record.time);
             }
             Event::BufferFlush { stop_time } => {
@@ -248,30 +244,6 @@ impl<'a> Follower<'a> {
     fn below(&mut self, index: usize, callee: Callee) -> usize {
         let thread = self.crew.thread_mut(index);
         thread.tree.step(thread.top.node, Step::Call(callee))
-    }
-
-    /// The node of a sample: its frames that are no regions, below the innermost open region.
-    #[inline(never)]
-    fn sampled(&mut self, index: usize, context: CallingContextId) -> usize {
-        let (trace, thread) = (self.stage.trace(), self.crew.thread_mut(index));
-        let known = self.cursors[index]
-            .samples
-            .entry((thread.top.node, context));
-        *known.or_insert_with(|| {
-            let outwards = std::iter::successors(trace.calling_context(context), |frame| {
-                trace.calling_context(frame.parent)
-            });
-            let is_sampled = |&region: &RegionId| {
-                trace
-                    .region(region)
-                    .is_some_and(|it| it.paradigm == Paradigm::SAMPLING)
-            };
-            let regions = outwards.map(|frame| frame.region).take(DEEPEST_SAMPLE);
-            let regions: Vec<_> = regions.take_while(is_sampled).collect();
-            regions.into_iter().rfold(thread.top.node, |owner, region| {
-                thread.tree.step(owner, Step::Call(Callee::Region(region)))
-            })
-        })
     }
 }
 

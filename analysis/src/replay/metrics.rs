@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use foldhash::HashMap;
+use partitur_collect::sampled::HITS;
 use partitur_cube::{Metric, MetricKind, ValueType, unit_name};
 use partitur_otf2::{
-    Base, Definitions, Event, IoHandleId, IoOperationMode, MetricId, MetricMode, MetricOccurrence,
-    MetricType, Type, def,
+    Base, Definitions, Event, InterruptGeneratorId, InterruptGeneratorMode, IoHandleId,
+    IoOperationMode, MetricId, MetricMode, MetricOccurrence, MetricType, Type, def,
 };
 
 use super::merge::Path;
@@ -38,6 +39,8 @@ pub(super) struct Metrics {
     beneath: HashSet<IoHandleId>,
     /// What becomes of each value in a Metric event.
     classes: HashMap<MetricId, Vec<Option<(usize, Reading)>>>,
+    /// The slot that a sample counts for, and how much.
+    generators: HashMap<InterruptGeneratorId, (usize, u64)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,11 +97,37 @@ impl Metrics {
             .filter(|it| is_collective(it.parent))
             .map(|it| it.id)
             .collect();
+        let generators = trace.all::<def::InterruptGenerator>().map(|generator| {
+            let (name, amount) = match generator.mode {
+                InterruptGeneratorMode::TIME => (HITS, 1),
+                _ => (
+                    text(trace, generator.name),
+                    super::samples::period(generator) as u64,
+                ),
+            };
+            let metric = Metric::new(name, MetricKind::Exclusive, ValueType::Uint64, "occ");
+            let slot = slots
+                .iter()
+                .position(|other| *other == metric)
+                .unwrap_or_else(|| {
+                    slots.push(metric);
+                    slots.len() - 1
+                });
+            (generator.id, (slot, amount))
+        });
+        let generators = generators.collect();
         Self {
             slots,
             defined,
             beneath,
             classes,
+            generators,
+        }
+    }
+
+    pub fn add_sample(&self, cell: &mut Cell, generator: InterruptGeneratorId) {
+        if let Some(&(slot, amount)) = self.generators.get(&generator) {
+            self.add(cell, slot, amount);
         }
     }
 

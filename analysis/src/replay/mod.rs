@@ -7,6 +7,7 @@ mod follow;
 mod merge;
 mod metrics;
 mod regions;
+mod samples;
 mod system;
 mod teams;
 mod thread;
@@ -45,6 +46,7 @@ pub struct Replayed {
 pub(crate) struct Context<'a> {
     trace: &'a Definitions,
     metrics: Metrics,
+    sampling: samples::Sampling,
     /// The attribute of an Enter that continues an earlier visit.
     resumed: Option<AttributeId>,
     /// The time at which the trace ends.
@@ -66,6 +68,7 @@ impl<'a> Context<'a> {
         let context = Context {
             trace,
             metrics: Metrics::of(trace),
+            sampling: samples::Sampling::of(trace, clock.ticks_per_second),
             resumed: attributes.find(|&id| trace.name(id) == Some("partitur::resumed")),
             end: clock.global_offset.saturating_add(clock.trace_length),
         };

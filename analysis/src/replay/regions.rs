@@ -78,6 +78,7 @@ pub(crate) fn region(trace: &Definitions, region: &def::Region) -> Region {
         description => (paradigm.into(), description),
     };
     let line = |line| Some(line).filter(|line| (1..u32::MAX).contains(line));
+    let estimate = (format!("{}time", marks::ESTIMATED), "true".into());
     Region {
         name: text(trace, region.name).into(),
         mangled_name: text(trace, region.canonical_name).into(),
@@ -87,6 +88,6 @@ pub(crate) fn region(trace: &Definitions, region: &def::Region) -> Region {
         first_line: line(region.begin_line),
         last_line: line(region.end_line),
         description: description.into(),
-        attributes: Vec::new(),
+        attributes: Vec::from_iter((region.paradigm == Paradigm::SAMPLING).then_some(estimate)),
     }
 }

@@ -1,9 +1,12 @@
 //! Replays the events of one location.
 
-use partitur_otf2::{Event, LocationId, MeasurementMode, Record, RegionFlag, RegionId, StringId};
+use partitur_otf2::{
+    CallingContextId, Event, LocationId, MeasurementMode, Record, RegionFlag, RegionId, StringId,
+};
 
 use super::Context;
 use super::metrics::Meter;
+use super::samples::Frames;
 use super::tree::{Argument, ArgumentValue, Callee, Node, ROOT, Step, Tree};
 use super::warnings::Oddities;
 
@@ -34,6 +37,7 @@ pub(super) struct Thread<'a> {
     /// The latest time of any event but a parameter. Time up to here has been given to its node.
     now: u64,
     meter: Meter,
+    frames: Frames,
     program: Option<StringId>,
     oddities: Oddities,
 }
@@ -68,6 +72,7 @@ impl<'a> Thread<'a> {
             pause: None,
             now: 0,
             meter: Meter::default(),
+            frames: Frames::default(),
             program: None,
             oddities: Oddities::default(),
         }
@@ -77,12 +82,8 @@ impl<'a> Thread<'a> {
     pub fn apply(&mut self, record: &Record) {
         match record.event {
             Event::Enter { region } => {
-                let is_resumed = record
-                    .attributes
-                    .iter()
-                    .any(|a| Some(a.id) == self.context.resumed);
                 self.advance(record.time);
-                self.enter(region, !is_resumed);
+                self.enter(region, !self.is_resumed(record));
             }
             Event::Leave { region } => {
                 self.advance(record.time);
@@ -90,6 +91,16 @@ impl<'a> Thread<'a> {
             }
             _ => self.apply_other(record),
         }
+    }
+
+    #[inline(always)]
+    fn is_resumed(&self, record: &Record) -> bool {
+        (record.attributes.iter()).any(|a| Some(a.id) == self.context.resumed)
+    }
+
+    /// The node of the sampled functions at the end of `context`, below the innermost region.
+    pub fn frame_node(&mut self, context: CallingContextId) -> usize {
+        (self.frames).node(self.context.trace, &mut self.tree, self.top.node, context)
     }
 
     fn apply_other(&mut self, record: &Record) {
@@ -103,7 +114,7 @@ impl<'a> Thread<'a> {
             }
             ref event => {
                 self.advance(record.time);
-                return self.apply_timed(event);
+                return self.apply_timed(record, event);
             }
         };
         self.move_to_variant(Argument {
@@ -112,7 +123,7 @@ impl<'a> Thread<'a> {
         });
     }
 
-    fn apply_timed(&mut self, event: &Event) {
+    fn apply_timed(&mut self, record: &Record, event: &Event) {
         let Context { trace, metrics, .. } = self.context;
         let region_of = |context| {
             trace
@@ -120,9 +131,20 @@ impl<'a> Thread<'a> {
                 .map_or(RegionId::UNDEFINED, |c| c.region)
         };
         match *event {
-            Event::CallingContextEnter { context, .. } => self.enter(region_of(context), true),
+            Event::CallingContextEnter { context, .. } => {
+                let caller = trace.calling_context(context).map(|context| context.parent);
+                let owner = self.frame_node(caller.unwrap_or(CallingContextId::UNDEFINED));
+                self.enter_from(owner, region_of(context), !self.is_resumed(record));
+            }
             Event::CallingContextLeave { context } => self.leave(region_of(context)),
-            Event::CallingContextSample { .. } => self.oddities.samples += 1,
+            Event::CallingContextSample {
+                context, generator, ..
+            } => {
+                let node = self.frame_node(context);
+                self.frames
+                    .add_sample(&self.context.sampling, node, generator);
+                metrics.add_sample(&mut self.tree.nodes[node].cell, generator);
+            }
             Event::MeasurementOnOff { mode } => self.set_paused(mode == MeasurementMode::OFF),
             Event::BufferFlush { stop_time } => self.flush(stop_time),
             Event::ProgramBegin { name, .. }
@@ -153,10 +175,15 @@ impl<'a> Thread<'a> {
 
     #[inline(always)]
     pub fn enter(&mut self, region: RegionId, is_visit: bool) {
+        self.enter_from(self.top.node, region, is_visit);
+    }
+
+    #[inline(always)]
+    fn enter_from(&mut self, owner: usize, region: RegionId, is_visit: bool) {
         let node = self
             .tree
-            .find_call(self.top.node, region)
-            .unwrap_or_else(|| self.add_call(region));
+            .find_call(owner, region)
+            .unwrap_or_else(|| self.add_call(owner, region));
         let frame = self.open(node, region, is_visit);
         self.push(frame);
         let Node {
@@ -174,10 +201,8 @@ impl<'a> Thread<'a> {
     }
 
     #[cold]
-    fn add_call(&mut self, region: RegionId) -> usize {
-        let node = self
-            .tree
-            .step(self.top.node, Step::Call(Callee::Region(region)));
+    fn add_call(&mut self, owner: usize, region: RegionId) -> usize {
+        let node = self.tree.step(owner, Step::Call(Callee::Region(region)));
         let definition = self.context.trace.region(region);
         self.tree.nodes[node].is_dynamic =
             definition.is_some_and(|r| r.flags.contains(RegionFlag::DYNAMIC));
@@ -310,6 +335,7 @@ impl<'a> Thread<'a> {
             self.advance(self.context.end);
         }
         self.close_all();
+        self.frames.finish(self.context, &mut self.tree);
         let Self {
             location,
             program,

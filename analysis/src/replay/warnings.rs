@@ -11,7 +11,6 @@ pub(super) struct Oddities {
     pub left_open: u64,
     pub unmatched: u64,
     pub folded: u64,
-    pub samples: u64,
 }
 
 impl Oddities {
@@ -19,7 +18,6 @@ impl Oddities {
         self.left_open += other.left_open;
         self.unmatched += other.unmatched;
         self.folded += other.folded;
-        self.samples += other.samples;
     }
 }
 
@@ -52,11 +50,6 @@ pub(super) fn attributes(
             "folded_visits",
             oddities.folded,
             "a parameter has too many values for a call path each; the visits with later values are added up under \"(others)\"",
-        ),
-        (
-            "samples",
-            oddities.samples,
-            "the trace holds samples, which this profile leaves out",
         ),
     ];
     for (slug, count, message) in found.into_iter().filter(|&(_, count, _)| count > 0) {

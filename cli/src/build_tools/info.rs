@@ -78,7 +78,7 @@ fn summary() -> Result<String> {
         ("POSIX I/O support:", "yes"),
         ("Memory tracking support:", "yes"),
         ("CUDA support:", "no"),
-        ("Unwinding support:", "no"),
+        ("Unwinding support:", "yes"),
     ];
     Ok(lines.iter().fold(version(), |text, (label, value)| {
         format!("{text}\n  {label:26}{value}")

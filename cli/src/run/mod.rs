@@ -1,5 +1,6 @@
 //! `partitur run`: measures a program without rebuilding it.
 
+mod program;
 #[allow(unsafe_code)]
 mod signals;
 
@@ -12,8 +13,9 @@ use partitur_spool::{ProcessName, SPOOL_FOLDER, Spool};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
@@ -28,6 +30,9 @@ pub struct Args {
     /// Record a trace too
     #[arg(long)]
     trace: bool,
+    /// Sample the call stacks, 1000 times a second, to see functions that nobody has marked
+    #[arg(long)]
+    sample: bool,
     /// Record what each call path allocates, frees and leaks
     #[arg(long)]
     memory: bool,
@@ -55,7 +60,8 @@ impl Args {
             .then(|| ("PARTITUR_ENABLE_TRACING".into(), "true".into()));
         let memory = (self.memory).then(|| ("PARTITUR_MEMORY_RECORDING".into(), "true".into()));
         let io = (self.io).then(|| ("PARTITUR_IO_POSIX".into(), "true".into()));
-        trace.into_iter().chain(memory).chain(io).chain(
+        let sample = (self.sample).then(|| ("PARTITUR_ENABLE_UNWINDING".into(), "true".into()));
+        trace.into_iter().chain(sample).chain(memory).chain(io).chain(
             self.output
                 .iter()
                 .map(|output| (DIRECTORY_VARIABLES[0].into(), output.into())),
@@ -107,6 +113,21 @@ pub fn run(args: Args) -> Result<ExitCode> {
             .chain(args.variables()),
     );
 
+    let obstacle = program::obstacle(program);
+    if let Some(obstacle) = obstacle
+        .as_ref()
+        .filter(|_| launcher_rank().unwrap_or(0) == 0)
+    {
+        say(&format!("warning: {obstacle}"));
+    }
+    let why_empty = match obstacle {
+        Some(_) => "",
+        None if settings.enable_unwinding => ": the program did not load the library",
+        None => {
+            ": the program entered no marked region and made no call that partitur follows. `partitur run --sample` shows where its time goes"
+        }
+    };
+
     // Under a launcher the ranks find each other, and the launcher must see each as it is.
     if launcher_rank().is_some() || !(settings.enable_profiling || settings.enable_tracing) {
         return Ok(not_started(program, &command.exec()));
@@ -134,7 +155,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         // Without the cause the experiment is still worth having.
         let _ = partitur_collect::note_signal(&experiment.folder, pid, signal);
     }
-    if let Err(error) = experiment.finish() {
+    if let Err(error) = experiment.finish(why_empty) {
         say(&format!(
             "the experiment in {} cannot be written: {error}",
             experiment.directory.display()
@@ -150,15 +171,30 @@ struct Hosted {
     process: ProcessName,
     spool: &'static Spool,
     announces: bool,
+    /// The directories that were made for it, from the innermost on.
+    made: Vec<PathBuf>,
 }
 
 impl Hosted {
     fn new(settings: &Settings) -> io::Result<Self> {
-        let claim = Claim::new(
-            &env::current_dir()?,
+        let (base, named) = (
+            env::current_dir()?,
             settings.experiment_directory.as_deref(),
-            settings.enable_tracing,
-        )?;
+        );
+        let identity = |path: &Path| Some(fs::metadata(path).ok()?.ino());
+        let wanted = base.join(named.unwrap_or(Path::new("")));
+        let before: Vec<_> = wanted.ancestors().map(|it| (it, identity(it))).collect();
+        let claim = Claim::new(&base, named, settings.enable_tracing)?;
+        // An earlier experiment has been moved aside, and its name given to a new directory.
+        let made = before
+            .into_iter()
+            .filter(|(path, then)| identity(path) != *then);
+        let own = (!claim.is_as_named).then_some(&*claim.directory);
+        let made = own
+            .into_iter()
+            .chain(made.map(|(path, _)| path))
+            .map(PathBuf::from)
+            .collect();
         claim
             .warning
             .as_ref()
@@ -174,6 +210,7 @@ impl Hosted {
         Ok(Self {
             announces: !claim.is_as_named && claim.warning.is_none(),
             directory: claim.directory.clone(),
+            made,
             folder,
             process,
             spool,
@@ -183,17 +220,13 @@ impl Hosted {
     fn discard(&self) {
         let _ = fs::remove_dir_all(&self.folder);
         let _ = fs::remove_file(self.directory.join(SETTINGS_FILE));
-        if self.announces {
-            let _ = fs::remove_dir(&self.directory);
-        }
+        self.made.iter().for_each(|made| _ = fs::remove_dir(made));
     }
 
-    fn finish(&self) -> io::Result<()> {
+    fn finish(&self, why_empty: &str) -> io::Result<()> {
         if ProcessName::all_in(&self.folder)? == [self.process.clone()] {
             self.discard();
-            say(
-                "nothing was measured: the program entered no marked region and made no call that partitur follows",
-            );
+            say(&format!("nothing was measured{why_empty}"));
             return Ok(());
         }
         let own = Recording {

@@ -1,5 +1,8 @@
 //! Turns the call trees of a process's threads into call paths and their values.
 
+#[cfg(feature = "symbols")]
+mod frames;
+
 use super::Process;
 use super::counts::{self, Tally};
 use super::demotion::{self, Untimed};
@@ -112,6 +115,9 @@ impl Paths {
         let path = match node.kind {
             RecordKind::Root => owner,
             RecordKind::Region | RecordKind::Artificial => {
+                self.find(owner, mapping.get(Kind::Region, node.id)?, NONE, None)
+            }
+            RecordKind::Frame if process.sampled.is_some() => {
                 self.find(owner, mapping.get(Kind::Region, node.id)?, NONE, None)
             }
             RecordKind::Variant | RecordKind::Folded if owner > 0 => {
@@ -265,6 +271,8 @@ impl Paths {
         if process.workers.contains_key(&location.index) {
             paths.add_teams(location, &path_of_node);
         }
+        #[cfg(feature = "symbols")]
+        paths.add_frames(process, unified, location, &path_of_node);
         // Children come last. A root without visits is the sum of its children, and a copy of a
         // running thread can show a child ahead of its parent.
         for index in (0..paths.paths.len()).rev() {

@@ -9,6 +9,7 @@ use partitur_spool::layout::CHUNK_SIZE;
 use partitur_spool::{Kind, SPOOL_FOLDER};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 /// The kinds of definition that events refer to. Their unified ids are their ids in the trace.
 pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
@@ -19,8 +20,15 @@ pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
     (Kind::MpiGroup, MappingType::GROUP),
     (Kind::MpiComm, MappingType::COMM),
     (Kind::MpiWindow, MappingType::RMA_WIN),
+    (Kind::Context, MappingType::CALLING_CONTEXT),
+    (Kind::Generator, MappingType::INTERRUPT_GENERATOR),
     (Kind::File, MappingType::IO_FILE),
 ];
+
+/// Where the event file `staged` of a sampled thread is written anew.
+pub(super) fn with_contexts(staged: &Path) -> PathBuf {
+    staged.with_added_extension("contexts")
+}
 
 impl Local<'_> {
     fn traced_locations(&self) -> impl Iterator<Item = u32> {
@@ -77,6 +85,12 @@ impl Local<'_> {
                 location_id(self.rank, index),
                 source.name.events(&source.folder, index),
             );
+            let is_anew = self.has_contexts && self.locations.binary_search(&index).is_ok();
+            let staged = if is_anew {
+                with_contexts(&staged)
+            } else {
+                staged
+            };
             // A link leaves the spool whole until everything is written.
             fs::hard_link(&staged, layout.events(id))
                 .or_else(|_| fs::copy(&staged, layout.events(id)).map(drop))?;
@@ -131,7 +145,10 @@ impl Local<'_> {
         let files = self
             .traced_locations()
             .map(|index| source.name.events(folder, index));
+        let anew = |file: &PathBuf| self.has_contexts.then(|| with_contexts(file));
         files
+            .flat_map(|file| [anew(&file), Some(file)])
+            .flatten()
             .chain([source.name.image(folder)])
             .for_each(|file| _ = fs::remove_file(file));
         if *folder != spent && fs::remove_dir(folder).is_ok() && *folder != shared {

@@ -7,6 +7,11 @@ mod events;
 mod file_use;
 mod files;
 mod heap;
+#[cfg(feature = "symbols")]
+mod stacks;
+#[cfg(not(feature = "symbols"))]
+#[path = "stacks/absent.rs"]
+mod stacks;
 mod streams;
 mod teams;
 mod warnings;
@@ -23,6 +28,7 @@ use partitur_spool::counter::Counter;
 use partitur_spool::image::Location;
 use partitur_spool::layout::{RecordKind, artificial, flags};
 use partitur_spool::{Definition, Image, Kind, NONE, ProcessName};
+use stacks::Stacks;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -52,6 +58,8 @@ pub(crate) struct Local<'a> {
     table: Table,
     streams: Streams,
     teams: Teams,
+    /// Whether its event files have been written anew, with calling contexts.
+    has_contexts: bool,
 }
 
 /// What the parts of a description are made from.
@@ -65,6 +73,8 @@ struct Process<'a> {
     released: heap::Released,
     /// Its last sign of life, at which open regions are closed.
     end: u64,
+    /// If it was sampled: its id of the region for time off the processor, and its ticks per second.
+    sampled: Option<(u32, u64)>,
 }
 
 fn thread_name(process: &Process, location: &Location) -> String {
@@ -100,6 +110,7 @@ impl<'a> Local<'a> {
             table: Table::default(),
             streams: Streams::default(),
             teams: Teams::default(),
+            has_contexts: false,
         }
     }
 
@@ -148,7 +159,7 @@ impl<'a> Local<'a> {
             || fs::read(source.name.image(&source.folder)).map(Cow::from),
             |image| Ok(image.into()),
         )?;
-        let image = Image::parse(&bytes).map_err(io::Error::other)?;
+        let mut image = Image::parse(&bytes).map_err(io::Error::other)?;
         let (Some(&Definition::Process { host, machine }), false) =
             (image.definitions.first(), image.locations.is_empty())
         else {
@@ -170,13 +181,16 @@ impl<'a> Local<'a> {
                 .filter(|definition| definition.kind().is_shared()),
         );
         let end = image.end();
+        let tick = source.clock.to_seconds()(1 << 40) / (1u64 << 40) as f64;
+        let stacks = Stacks::of(&mut image, &self.mapping, unified, tick, warnings);
         let process = Process {
             name: &source.name,
             counters: counts::counters_of(&image),
             workers: teams::workers(&image),
             released: heap::Released::of(&image),
             image,
-            mapping: &self.mapping,
+            mapping: stacks.as_ref().map_or(&self.mapping, |it| &it.mapping),
+            sampled: (stacks.as_ref()).map(|it| (it.off_cpu, tick.recip() as u64)),
             end,
         };
         let (rank, image) = (self.rank, &process.image);
@@ -198,11 +212,19 @@ impl<'a> Local<'a> {
             host,
             machine,
         });
-        for location in &image.locations {
+        let mut contexts = Vec::new();
+        for (place, location) in image.locations.iter().enumerate() {
             let events = if image.flags & flags::TRACE == 0 {
                 0
             } else {
-                complete_events(source, &process, location, warnings)
+                let events = complete_events(source, &process, location, warnings);
+                self.has_contexts = stacks.is_some();
+                stacks.as_ref().map_or(events, |stacks| {
+                    let from = source.name.events(&source.folder, location.index);
+                    let files = [&*from, &files::with_contexts(&from)];
+                    let events = stacks.translate_events(place, files, unified, &mut contexts);
+                    events.unwrap_or_else(|error| fail_trace(&error, warnings))
+                })
             };
             unified.add(&Definition::LocationSummary {
                 rank,
@@ -226,8 +248,18 @@ impl<'a> Local<'a> {
             self.table = Table::new(&process, unified, warnings);
             file_use::add_uses(&process, rank, &source.clock, unified);
         }
+        // Those events have the description's ids.
+        (0..unified.count(Kind::Context)).for_each(|id| self.mapping.push(Kind::Context, id));
         Ok(())
     }
+}
+
+/// Gives the number of events that are left.
+fn fail_trace(error: &io::Error, warnings: &mut Warnings) -> u64 {
+    warnings.add(FAILED_TRACE, 0, || {
+        format!("the trace cannot be completed: {error}")
+    });
+    0
 }
 
 fn complete_events(
@@ -251,9 +283,7 @@ fn complete_events(
             });
         }
         Ok(_) => {}
-        Err(error) => warnings.add(FAILED_TRACE, 0, || {
-            format!("the trace cannot be completed: {error}")
-        }),
+        Err(error) => _ = fail_trace(error, warnings),
     }
     completed.map_or(0, |completed| completed.events)
 }

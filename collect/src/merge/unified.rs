@@ -24,7 +24,7 @@ impl Mapping {
             .filter(|&id| id != NONE)
     }
 
-    fn push(&mut self, kind: Kind, id: u32) {
+    pub fn push(&mut self, kind: Kind, id: u32) {
         match self.0.iter_mut().find(|(number, _)| *number == kind as u32) {
             Some((_, ids)) => ids.push(id),
             None => self.0.push((kind as u32, vec![id])),

@@ -1,5 +1,6 @@
 //! Writes an experiment from what a member answers.
 
+mod contexts;
 mod counters;
 mod demotion;
 mod files;

@@ -31,6 +31,7 @@ fn regions(definitions: &Unified) -> Vec<cube::Region> {
         }
     });
     let mut regions: Vec<_> = regions.collect();
+    super::contexts::mark_in_profile(&mut regions);
     super::demotion::mark_in_profile(definitions, &mut regions);
     regions
 }
@@ -191,6 +192,8 @@ pub(super) fn write(experiment: &Experiment, all: &mut dyn Member) -> io::Result
     let (mut definitions, directory) = (describe(experiment, metrics), experiment.plan.directory);
     definitions.attributes.extend(estimates);
     (definitions.attributes).extend(super::files::in_profile(experiment.definitions));
+    let sampled = super::contexts::estimate_keys(experiment.definitions);
+    (definitions.attributes).extend(sampled.map(|key| (key, "true".into())));
     let draft = directory.join(SPOOL_FOLDER).join(PROFILE);
     let mut writer = cube::Writer::new(File::create(&draft)?, &definitions)?;
     for (index, (metric, quantity)) in definitions.metrics.iter().zip(quantities).enumerate() {

@@ -82,6 +82,7 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
     }
     define_system(experiment, &mut archive)?;
     define_regions(definitions, &mut archive)?;
+    super::contexts::define_in_trace(definitions, &mut archive)?;
     define_parameters_and_attributes(definitions, &mut archive)?;
     metrics::define_in_trace(experiment, &mut archive)?;
     mpi::define_in_trace(experiment, &mut archive)?;
@@ -93,7 +94,12 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
     teams::define_in_trace(experiment, &mut archive, &mut free)?;
     topologies::define_in_trace(experiment, &mut archive, &mut free)?;
     describe(experiment, &mut archive)?;
-    for key in counters::estimate_keys_in_trace(definitions) {
+    let sampled = super::contexts::estimate_keys(definitions);
+    let sampled =
+        sampled.map(|key| key.replace(|c: char| c != ':' && !c.is_ascii_alphanumeric(), "_"));
+    for key in counters::estimate_keys_in_trace(definitions)
+        .chain(sampled)
+    {
         archive.properties_mut().set_bool(&key, true)?;
     }
     Ok(archive.close()?)

@@ -64,7 +64,7 @@ pub const IGNORED: &[Ignored] = &[
         "DEVELOPMENT_MEMORY_STATS",
     ]),
     unnecessary("they only tune something that is reported when it is switched on", &[
-        "SAMPLING_SEP", "SUBSTRATE_PLUGINS_SEP", "LIBWRAP_ENABLE_SEP", "LIBWRAP_PATH",
+        "SUBSTRATE_PLUGINS_SEP", "LIBWRAP_ENABLE_SEP", "LIBWRAP_PATH",
         "TRACING_MAX_PROCS_PER_SION_FILE", "ONLINEACCESS_REG_PORT", "ONLINEACCESS_REG_HOST",
         "ONLINEACCESS_BASE_PORT", "ONLINEACCESS_APPL_NAME",
     ]),
@@ -81,9 +81,7 @@ pub const IGNORED: &[Ignored] = &[
         "CUDA_ENABLE", "CUDA_BUFFER", "CUDA_BUFFER_CHUNK", "HIP_ENABLE", "HIP_ACTIVITY_BUFFER_SIZE",
         "OPENCL_ENABLE", "OPENCL_BUFFER_QUEUE", "OPENACC_ENABLE", "KOKKOS_ENABLE",
     ]),
-    unsupported("call stacks are not sampled or unwound", OFF, &[
-        "ENABLE_UNWINDING", "SAMPLING_EVENTS", "TRACING_CONVERT_CALLING_CONTEXT_EVENTS",
-    ]),
+    unsupported("a sampled trace always has calling context events", OFF, &["TRACING_CONVERT_CALLING_CONTEXT_EVENTS"]),
     unsupported("library wrappers are not loaded", OFF, &["LIBWRAP_ENABLE"]),
     unsupported("substrate plugins are not loaded", OFF, &["SUBSTRATE_PLUGINS"]),
     unsupported("there is no online access", OFF, &["ONLINEACCESS_ENABLE"]),

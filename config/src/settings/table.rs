@@ -98,6 +98,14 @@ settings! {
         "Records the bytes that each call path allocates, frees and leaks, and the heap's size.";
     SCOREP IO_POSIX => io_posix: bool = false,
         "Records POSIX and C stream I/O, with the bytes and the time of each file.";
+    SCOREP ENABLE_UNWINDING => enable_unwinding: bool = false,
+        "Samples every thread's call stack, and places marked regions, MPI and OpenMP among the \
+         functions found. Function hooks are then ignored.";
+    SCOREP SAMPLING_EVENTS => sampling_events: String = "timer@1000".into(),
+        "What takes a sample, as `EVENT@PERIOD`: `timer` with microseconds of processor time, or \
+         `perf_<event>` or `PAPI_<preset>` with a count. It needs `SCOREP_ENABLE_UNWINDING`.";
+    SCOREP SAMPLING_SEP => sampling_sep: String = ",".into(),
+        "The characters that separate sampling events.";
     SCOREP METRIC_PERF => metric_perf: String = String::new(),
         "perf events to count for each thread, such as `cycles,page-faults`.";
     SCOREP METRIC_PERF_PER_PROCESS => metric_perf_per_process: String = String::new(),

@@ -6,6 +6,8 @@ mod estimate;
 mod event;
 mod group;
 #[allow(unsafe_code)]
+mod interrupt;
+#[allow(unsafe_code)]
 mod mapping;
 mod names;
 mod page;
@@ -14,6 +16,7 @@ mod sysfs;
 
 pub(crate) use event::{Event, StandIn};
 pub(crate) use group::{Groups, Members};
+pub use interrupt::Interrupt;
 pub(crate) use mapping::{Register, Ring};
 pub(crate) use names::{generic_events, parse};
 pub(crate) use probe::probe;

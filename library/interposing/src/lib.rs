@@ -32,6 +32,7 @@ static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
         partitur_adapter_memory::start_if_asked();
         partitur_adapter_io::start_if_asked();
+        partitur_adapter_sampling::start_if_asked();
         partitur_runtime::start_if_counting();
     }
     at_load

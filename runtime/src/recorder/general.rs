@@ -37,6 +37,7 @@ impl Recorder {
         }
         self.apply(event, || self.session.clock.now());
         let is_plain = self.session.clock == Clock::Counter
+            && !crate::stacks::are_unwound()
             && !self.is_paused()
             && self.untracked.get() == 0
             && self.selected_under.get().is_none();
@@ -90,6 +91,9 @@ impl Recorder {
         }
         self.seen.set(generation);
         self.leave_ended_team();
+        if crate::stacks::are_unwound() {
+            self.add_own_hits();
+        }
         self.apply_deferred();
         self.follow_switch();
         true
@@ -182,7 +186,7 @@ impl Recorder {
         } else {
             RecordKind::Region
         };
-        match (self.untracked.get() == 0).then(|| self.child(kind, region)) {
+        match (self.untracked.get() == 0).then(|| self.callee(kind, region)) {
             Some(Some(node)) if self.is_paused() => self.tree.current.set(node),
             Some(Some(node)) => {
                 self.open_counts(node);

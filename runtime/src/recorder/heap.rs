@@ -44,7 +44,7 @@ impl Recorder {
             .get()
             .flatten()
             .or_else(|| self.calls.untimed_node());
-        node.unwrap_or(self.tree.current.get())
+        node.unwrap_or_else(|| self.caller())
     }
 
     #[inline(always)]

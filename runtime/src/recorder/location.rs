@@ -56,6 +56,7 @@ impl Recorder {
             parallel: Default::default(),
             io: Default::default(),
             heap: Default::default(),
+            own_hits: Default::default(),
         })
     }
 

@@ -12,6 +12,7 @@ mod parallel;
 mod pause;
 mod repair;
 mod rewind;
+mod stacks;
 mod values;
 
 pub(crate) use calls::Call;
@@ -62,6 +63,7 @@ pub(crate) struct Recorder {
     parallel: parallel::State,
     pub io: io::State,
     heap: heap::State,
+    own_hits: stacks::OwnHits,
 }
 
 impl Recorder {

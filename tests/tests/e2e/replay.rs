@@ -75,10 +75,15 @@ fn assert_close([recorded, replayed]: &[Rows; 2], tolerance: f64) {
 
 /// Fails the test unless an experiment's trace gives its profile, parameters included.
 pub fn assert_rebuilt(experiment: &Path) {
+    assert_rebuilt_within(experiment, 1e-9);
+}
+
+/// The same with a relative `tolerance`.
+pub fn assert_rebuilt_within(experiment: &Path, tolerance: f64) {
     let profiles = recorded_and_replayed(experiment);
     assert_close(
         &profiles.each_ref().map(|profile| rows(profile, true)),
-        1e-9,
+        tolerance,
     );
 }
 

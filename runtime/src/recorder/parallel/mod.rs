@@ -112,7 +112,7 @@ impl State {
 /// or run the program's code. While recording is off, what was begun before is still ended.
 #[must_use]
 pub struct Step {
-    recorder: &'static Recorder,
+    pub(super) recorder: &'static Recorder,
     pass: Cell<u64>,
 }
 

@@ -129,7 +129,7 @@ impl Step {
         if scope.fork.get().is_none() {
             scope.fork.set(new_fork());
         }
-        let (fork, node) = (scope.fork.get()?, self.recorder.innermost());
+        let (fork, node) = (scope.fork.get()?, self.recorder.caller());
         if self.recorder.is_paused() {
             fork.node.set(None);
         } else if !fork.node.is(node) {

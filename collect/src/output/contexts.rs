@@ -1,0 +1,74 @@
+//! How an experiment describes its samples.
+
+use super::counters::estimate_key;
+use crate::merge::Unified;
+use crate::text;
+use partitur_cube as cube;
+use partitur_otf2::{
+    ArchiveWriter, Base, CallingContextId, InterruptGeneratorId, InterruptGeneratorMode, Paradigm,
+    RegionId, SourceCodeLocationId, def,
+};
+use partitur_spool::{Definition, Kind};
+use std::io;
+
+/// Marks the times of sampled functions as estimates.
+pub(super) fn mark_in_profile(regions: &mut [cube::Region]) {
+    let sampling = cube::paradigm_name(Paradigm::SAMPLING.0);
+    for region in regions.iter_mut().filter(|it| it.paradigm == sampling) {
+        region.attributes = vec![(estimate_key("time"), "true".into())];
+    }
+}
+
+/// The keys that mark the metrics which samples of other events than time add up to.
+pub(super) fn estimate_keys(definitions: &Unified) -> impl Iterator<Item = String> {
+    (definitions.all(Kind::Generator)).filter_map(|(_, definition)| match definition {
+        Definition::Generator { is_time, name, .. } if !is_time => Some(estimate_key(&text(name))),
+        _ => None,
+    })
+}
+
+pub(super) fn define_in_trace(
+    definitions: &Unified,
+    archive: &mut ArchiveWriter,
+) -> io::Result<()> {
+    let kinds = [Kind::Generator, Kind::SourceLine, Kind::Context];
+    for (id, definition) in kinds.into_iter().flat_map(|kind| definitions.all(kind)) {
+        match definition {
+            Definition::Generator {
+                period,
+                is_time,
+                name,
+            } => {
+                let (mode, exponent) = match is_time {
+                    true => (InterruptGeneratorMode::TIME, -9),
+                    false => (InterruptGeneratorMode::COUNT, 0),
+                };
+                let name = archive.string(&text(name))?;
+                archive.define(def::InterruptGenerator {
+                    id: InterruptGeneratorId(id),
+                    name,
+                    mode,
+                    base: Base::DECIMAL,
+                    exponent,
+                    period,
+                })?;
+            }
+            Definition::SourceLine { line, file } => {
+                let (id, file) = (SourceCodeLocationId(id), archive.string(&text(file))?);
+                archive.define(def::SourceCodeLocation { id, file, line })?;
+            }
+            Definition::Context {
+                parent,
+                region,
+                line,
+            } => archive.define(def::CallingContext {
+                id: CallingContextId(id),
+                region: RegionId(region),
+                source: SourceCodeLocationId(line),
+                parent: CallingContextId(parent),
+            })?,
+            _ => {}
+        }
+    }
+    Ok(())
+}

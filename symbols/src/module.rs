@@ -53,8 +53,8 @@ impl Module {
                 Some(Symbol {
                     start: symbol.address(),
                     is_local: symbol.is_local(),
-obscurity: (name.starts_with(b"_"), name.len()),
- name,
+                    obscurity: (name.starts_with(b"_"), name.len()),
+                    name,
                     size: symbol.size().max(1),
                 })
             })

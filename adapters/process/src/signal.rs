@@ -15,7 +15,11 @@ unsafe extern "C" fn sigaction(
     unsafe { sampling::set_action(signal, new, old, |new| set_action(signal, new, old)) }
 }
 
-unsafe fn set_action(signal: c_int, new: *const libc::sigaction, old: *mut libc::sigaction) -> c_int {
+unsafe fn set_action(
+    signal: c_int,
+    new: *const libc::sigaction,
+    old: *mut libc::sigaction,
+) -> c_int {
     let before = Disposition::of(signal);
     // SAFETY: the arguments are the caller's, and success has filled `old` unless it is null.
     unsafe {

@@ -103,7 +103,9 @@ pub unsafe fn set_action(
             it.sa_flags & libc::SA_ONSTACK != 0 && bits(&it.sa_mask) & BIT == 0
         };
         let guarded = new.as_mut().filter(is_exposed);
-        let is_guarded = guarded.map(|it| libc::sigaddset(&mut it.sa_mask, SIGNAL)).is_some();
+        let is_guarded = guarded
+            .map(|it| libc::sigaddset(&mut it.sa_mask, SIGNAL))
+            .is_some();
         let result = real(new.as_ref().map_or(ptr::null(), ptr::from_ref));
         if let (0, Some(guard)) = (result, GUARDED.get(signal as usize)) {
             if let Some(old) = old.as_mut().filter(|_| guard.load(Relaxed)) {

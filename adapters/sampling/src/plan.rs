@@ -59,7 +59,10 @@ fn wishes(settings: &Settings) -> (u64, Vec<(String, Interrupt, u64)>) {
     for text in split_list(&settings.sampling_events, &settings.sampling_sep) {
         let taken = events::parse(&text).and_then(|wish| match wish {
             Wish::Time(_) if interval.is_some() => Err("there is a timer before it".into()),
-            Wish::Time(nanoseconds) => { interval = Some(nanoseconds); Ok(()) }
+            Wish::Time(nanoseconds) => {
+                interval = Some(nanoseconds);
+                Ok(())
+            }
             Wish::Count { name, .. } if counts.iter().any(|(other, ..)| *other == name) => {
                 Err("it is listed twice".into())
             }
@@ -71,7 +74,10 @@ fn wishes(settings: &Settings) -> (u64, Vec<(String, Interrupt, u64)>) {
                 event,
                 period,
             } => match event.open(period) {
-                Ok(_) => { counts.push((name, event, period)); Ok(()) }
+                Ok(_) => {
+                    counts.push((name, event, period));
+                    Ok(())
+                }
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                     Err("this machine has no such counter".into())
                 }

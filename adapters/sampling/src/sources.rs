@@ -212,7 +212,9 @@ impl Sources {
                 let in_kernel = kernel_time();
                 // Ticks tell where, and only roughly how much. What perf has passed over is exact.
                 let due = || match self.has_clock.get() {
-                    true => (processor_time().saturating_sub(self.paid[1].get())).min(2 * in_kernel),
+                    true => {
+                        (processor_time().saturating_sub(self.paid[1].get())).min(2 * in_kernel)
+                    }
                     false => in_kernel,
                 };
                 if self.in_kernel.replace(in_kernel) < in_kernel

@@ -97,9 +97,7 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
     let sampled = super::contexts::estimate_keys(definitions);
     let sampled =
         sampled.map(|key| key.replace(|c: char| c != ':' && !c.is_ascii_alphanumeric(), "_"));
-    for key in counters::estimate_keys_in_trace(definitions)
-        .chain(sampled)
-    {
+    for key in counters::estimate_keys_in_trace(definitions).chain(sampled) {
         archive.properties_mut().set_bool(&key, true)?;
     }
     Ok(archive.close()?)

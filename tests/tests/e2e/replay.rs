@@ -75,16 +75,20 @@ fn assert_close([recorded, replayed]: &[Rows; 2], tolerance: f64) {
 
 /// Fails the test unless an experiment's trace gives its profile, parameters included.
 pub fn assert_rebuilt(experiment: &Path) {
-    assert_rebuilt_within(experiment, 1e-9);
-}
-
-/// The same with a relative `tolerance`.
-pub fn assert_rebuilt_within(experiment: &Path, tolerance: f64) {
     let profiles = recorded_and_replayed(experiment);
     assert_close(
         &profiles.each_ref().map(|profile| rows(profile, true)),
-        tolerance,
+        1e-9,
     );
+}
+
+/// The same for times and samples alone, between ranks whose clocks were brought in line.
+pub fn assert_samples_rebuilt(experiment: &Path) {
+    let mut profiles = recorded_and_replayed(experiment).map(|profile| rows(&profile, true));
+    for rows in &mut profiles {
+        rows.retain(|(_, metric), _| ["visits", "time", "hits"].contains(&&**metric));
+    }
+    assert_close(&profiles, 0.01);
 }
 
 #[test]

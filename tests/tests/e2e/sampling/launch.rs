@@ -28,10 +28,16 @@ fn a_program_with_nothing_to_hook_is_sampled_on_request() {
     said(&scratch, &["-o", "experiment"], &program);
     assert!(scratch.experiment().is_dir(), "it was the user's");
 
-    assert_eq!(said(&scratch, &["--sample", "-o", "experiment"], &program), "");
+    assert_eq!(
+        said(&scratch, &["--sample", "-o", "experiment"], &program),
+        ""
+    );
     let profile = scratch.profile();
     let is_main = |name: &str| name.starts_with("plain+0x");
-    let mut functions = profile.nodes.iter().filter(|it| is_main(&it.path) && is_main(&it.region));
+    let mut functions = profile
+        .nodes
+        .iter()
+        .filter(|it| is_main(&it.path) && is_main(&it.region));
     assert!(functions.next().unwrap().total("hits") > 0.0);
     assert!(functions.next().is_none(), "its addresses are one function");
 }
@@ -55,7 +61,9 @@ fn a_static_program_is_explained() {
 fn a_set_user_id_program_is_explained() {
     let scratch = Scratch::new();
     if fs::metadata(scratch.path()).unwrap().uid() != 0 {
-        let run = scratch.command("partitur").args(["run", "--", "su", "--help"]);
+        let run = scratch
+            .command("partitur")
+            .args(["run", "--", "su", "--help"]);
         return assert!(run.ok().stderr.contains("su is set-user-ID"));
     }
     let program = plain(&scratch, &[]);

@@ -14,14 +14,20 @@ fn build(scratch: &Scratch, source: &str, flags: &[&str]) -> PathBuf {
 
 /// Samples `program` for a profile and a trace.
 fn sample(scratch: &Scratch, program: &Path) -> Run {
-    scratch.measure(program).env("SCOREP_ENABLE_UNWINDING", "true")
+    scratch
+        .measure(program)
+        .env("SCOREP_ENABLE_UNWINDING", "true")
 }
 
 /// The same where perf events are denied.
 fn sample_without_perf(scratch: &Scratch, program: &Path) -> Run {
     let denied = scratch.join("denied");
     let source = partitur_tests::program_source("sampling/denied.c");
-    scratch.command("gcc").arg("-o").args([&denied, &source]).ok();
+    scratch
+        .command("gcc")
+        .arg("-o")
+        .args([&denied, &source])
+        .ok();
     sample(scratch, &denied).arg(program)
 }
 
@@ -46,7 +52,8 @@ fn assert_seconds(profile: &Profile, path: &str, expected: f64) {
 
 fn warnings(profile: &Profile) -> Vec<&str> {
     let keys = profile.attributes.keys();
-    keys.filter_map(|key| key.strip_prefix("partitur::warning::")).collect()
+    keys.filter_map(|key| key.strip_prefix("partitur::warning::"))
+        .collect()
 }
 
 /// `partitur check` and OTF2's own reader accept the trace.

@@ -61,11 +61,16 @@ impl Args {
         let memory = (self.memory).then(|| ("PARTITUR_MEMORY_RECORDING".into(), "true".into()));
         let io = (self.io).then(|| ("PARTITUR_IO_POSIX".into(), "true".into()));
         let sample = (self.sample).then(|| ("PARTITUR_ENABLE_UNWINDING".into(), "true".into()));
-        trace.into_iter().chain(sample).chain(memory).chain(io).chain(
-            self.output
-                .iter()
-                .map(|output| (DIRECTORY_VARIABLES[0].into(), output.into())),
-        )
+        trace
+            .into_iter()
+            .chain(sample)
+            .chain(memory)
+            .chain(io)
+            .chain(
+                self.output
+                    .iter()
+                    .map(|output| (DIRECTORY_VARIABLES[0].into(), output.into())),
+            )
     }
 }
 

@@ -11,10 +11,16 @@ use partitur_otf2::{
 use partitur_spool::{Definition, Kind};
 use std::io;
 
+/// The Rust crate collects no samples, and so links none of this.
+const IS_USED: bool = cfg!(feature = "symbols");
+
 /// Marks the times of sampled functions as estimates.
 pub(super) fn mark_in_profile(regions: &mut [cube::Region]) {
     let sampling = cube::paradigm_name(Paradigm::SAMPLING.0);
-    for region in regions.iter_mut().filter(|it| it.paradigm == sampling) {
+    for region in regions
+        .iter_mut()
+        .filter(|it| IS_USED && it.paradigm == sampling)
+    {
         region.attributes = vec![(estimate_key("time"), "true".into())];
     }
 }
@@ -22,7 +28,9 @@ pub(super) fn mark_in_profile(regions: &mut [cube::Region]) {
 /// The keys that mark the metrics which samples of other events than time add up to.
 pub(super) fn estimate_keys(definitions: &Unified) -> impl Iterator<Item = String> {
     (definitions.all(Kind::Generator)).filter_map(|(_, definition)| match definition {
-        Definition::Generator { is_time, name, .. } if !is_time => Some(estimate_key(&text(name))),
+        Definition::Generator { is_time, name, .. } if IS_USED && !is_time => {
+            Some(estimate_key(&text(name)))
+        }
         _ => None,
     })
 }
@@ -32,7 +40,11 @@ pub(super) fn define_in_trace(
     archive: &mut ArchiveWriter,
 ) -> io::Result<()> {
     let kinds = [Kind::Generator, Kind::SourceLine, Kind::Context];
-    for (id, definition) in kinds.into_iter().flat_map(|kind| definitions.all(kind)) {
+    for (id, definition) in kinds
+        .into_iter()
+        .filter(|_| IS_USED)
+        .flat_map(|kind| definitions.all(kind))
+    {
         match definition {
             Definition::Generator {
                 period,

@@ -30,9 +30,9 @@ extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
 #[unsafe(link_section = ".init_array")]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
+        partitur_adapter_sampling::start_if_asked();
         partitur_adapter_memory::start_if_asked();
         partitur_adapter_io::start_if_asked();
-        partitur_adapter_sampling::start_if_asked();
         partitur_runtime::start_if_counting();
     }
     at_load

@@ -33,5 +33,6 @@ pub mod progress;
 pub mod replay;
 pub mod summary;
 pub mod timeline;
+pub mod tour;
 pub mod waits;
 pub mod wording;

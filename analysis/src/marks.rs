@@ -2,6 +2,10 @@
 //!
 //! A trace has a profile's attribute keys in upper case, as archive properties.
 
+use partitur_otf2::Anchor;
+
+use crate::summary::Warning;
+
 /// An attribute key, followed by a slug; the value is a full sentence.
 pub const WARNING: &str = "partitur::warning::";
 
@@ -26,3 +30,21 @@ pub const VISIT_COST: &str = "partitur::visit_cost";
 /// A key in the attributes of a demoted region; the value is how many of its visits were only
 /// counted, and are in no trace.
 pub const UNTIMED_VISITS: &str = "partitur::untimed_visits";
+
+/// The warnings that the recorder has left in a trace.
+pub fn warnings_of(anchor: &Anchor) -> Vec<Warning> {
+    let warning = |(name, message): (&str, &str)| {
+        let kind = name.to_ascii_lowercase().strip_prefix(WARNING)?.to_owned();
+        let count = format!("{COUNT}{kind}").to_ascii_uppercase();
+        let count = anchor
+            .properties
+            .get(&count)
+            .and_then(|count| count.parse().ok());
+        Some(Warning {
+            kind,
+            message: message.into(),
+            count,
+        })
+    };
+    anchor.properties.iter().filter_map(warning).collect()
+}

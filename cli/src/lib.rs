@@ -27,6 +27,7 @@ mod run;
 mod settings;
 mod top;
 mod view;
+mod waits;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -47,6 +48,7 @@ enum Command {
     Run(run::Args),
     Report(report::Args),
     View(view::Args),
+    Waits(waits::Args),
     Top(top::Args),
     Recover(recover::Args),
     Print(print::Args),
@@ -68,6 +70,7 @@ impl Command {
             Self::Recover(args) => recover::run(args),
             Self::Report(args) => report::run(args),
             Self::View(args) => view::run(args),
+            Self::Waits(args) => waits::run(args),
             Self::Print(args) => print::run(args),
             Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),

@@ -19,7 +19,7 @@ mod process;
 mod scratch;
 mod tree;
 
-pub use judges::{CallNode, Event, Profile, Record, Trace, otf2_print};
+pub use judges::{CallNode, Event, Exported, Profile, Record, Trace, otf2_print};
 pub use mpi::Mpi;
 pub use process::{Finished, Run, Running};
 pub use scratch::Scratch;

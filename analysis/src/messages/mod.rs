@@ -18,6 +18,7 @@
 //! # Ok::<(), partitur_otf2::Error>(())
 //! ```
 
+mod ends;
 mod order;
 mod ranks;
 
@@ -26,6 +27,8 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use partitur_otf2::{CommId, Definitions, Event, LocationGroupId};
 
+use ends::{Addressed, End, Process};
+pub use ends::{Numbered, Numbering};
 pub(crate) use order::InOrder;
 pub(crate) use ranks::Ranks;
 
@@ -60,21 +63,6 @@ pub struct Message<T> {
     pub posted: Option<T>,
     /// The event that received it, or the probe that matched it.
     pub received: T,
-}
-
-/// One end of a message: the event with the envelope, and the other event of its request.
-struct End<T> {
-    main: T,
-    other: Option<T>,
-    bytes: u64,
-}
-
-/// `None` if the rank leads nowhere.
-type Addressed<T> = (Option<Channel>, End<T>);
-
-struct Process<T> {
-    sends: InOrder<Addressed<T>, Addressed<T>>,
-    receives: InOrder<T, Addressed<T>>,
 }
 
 /// Ends that wait for their partners, all of one side.
@@ -146,69 +134,8 @@ impl<'a, T> Matcher<'a, T> {
         if !concerns_messages(event) {
             return;
         }
-        let process = self.processes.entry(own).or_insert_with(|| Process {
-            sends: InOrder::default(),
-            receives: InOrder::default(),
-        });
-        let mut channel = |is_send, comm, rank, tag| {
-            let peer = self.ranks.peer(comm, rank, own)?;
-            let (sender, receiver) = if is_send { (own, peer) } else { (peer, own) };
-            Some(Channel {
-                comm,
-                sender,
-                receiver,
-                tag,
-            })
-        };
-        let end = |main, other, bytes| End { main, other, bytes };
-        let Process { sends, receives } = process;
-        match *event {
-            Event::MpiSend {
-                receiver,
-                comm,
-                tag,
-                bytes,
-            } => {
-                sends.push((channel(true, comm, receiver, tag), end(mark, None, bytes)));
-            }
-            Event::MpiIsend {
-                receiver,
-                comm,
-                tag,
-                bytes,
-                request,
-            } => {
-                let channel = channel(true, comm, receiver, tag);
-                sends.begin(request, (channel, end(mark, None, bytes)));
-            }
-            Event::MpiIsendComplete { request } => sends.end(request, |send| {
-                send.map(|(channel, send)| (channel, end(send.main, Some(mark), send.bytes)))
-            }),
-            Event::MpiIrecvRequest { request } => receives.begin(request, mark),
-            Event::MpiRecv {
-                sender, comm, tag, ..
-            }
-            | Event::MpiProbe {
-                sender, comm, tag, ..
-            } => {
-                receives.push((channel(false, comm, sender, tag), end(mark, None, 0)));
-            }
-            Event::MpiIrecv {
-                sender,
-                comm,
-                tag,
-                request,
-                ..
-            } => {
-                let channel = channel(false, comm, sender, tag);
-                receives.end(request, |posted| Some((channel, end(mark, posted, 0))));
-            }
-            Event::MpiRequestCancelled { request } => {
-                sends.end(request, |_| None);
-                receives.end(request, |_| None);
-            }
-            _ => {}
-        }
+        let process = self.processes.entry(own).or_default();
+        process.push(&mut self.ranks, own, event, mark);
         self.channels.deliver(process, false, found);
     }
 
@@ -236,12 +163,7 @@ impl<T> Channels<T> {
         at_end: bool,
         found: &mut impl FnMut(Message<T>),
     ) {
-        while let Some(send) = process.sends.pop(at_end, Ok) {
-            self.add(true, send, found);
-        }
-        while let Some(receive) = process.receives.pop(at_end, Err) {
-            self.add(false, receive, found);
-        }
+        process.release(at_end, |is_send, end| self.add(is_send, end, found));
     }
 
     #[inline]

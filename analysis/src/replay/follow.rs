@@ -26,6 +26,22 @@ pub struct CallPath {
     pub name: String,
 }
 
+/// The names of a call path's regions, outermost first. Only the root's has the root. A path of
+/// more than 200 regions begins with `…` in place of the outer ones.
+pub fn call_path_names(paths: &[CallPath], path: usize) -> Vec<&str> {
+    let mut outwards = std::iter::successors(Some(path), |&path| {
+        paths[path].parent.filter(|&parent| parent > 0)
+    });
+    let mut names: Vec<_> = outwards
+        .by_ref()
+        .take(200)
+        .map(|path| &*paths[path].name)
+        .collect();
+    names.extend(outwards.next().map(|_| "…"));
+    names.reverse();
+    names
+}
+
 /// A process, or an accelerator context.
 pub(crate) struct Process {
     pub group: LocationGroupId,
@@ -198,6 +214,15 @@ impl<'a> Follower<'a> {
     #[inline(always)]
     pub fn node(&self, index: usize) -> usize {
         self.crew.thread(index).top.node
+    }
+
+    /// The node and region of the open frame at `depth`, from 1. The region is undefined where the
+    /// thread only passes through.
+    #[inline(always)]
+    pub fn frame(&self, index: usize, depth: usize) -> (usize, RegionId) {
+        let thread = self.crew.thread(index);
+        let frame = thread.outer.get(depth).unwrap_or(&thread.top);
+        (frame.node, frame.region)
     }
 
     /// How many frames are open.

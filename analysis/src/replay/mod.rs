@@ -21,7 +21,7 @@ use partitur_otf2::{Archive, AttributeId, Definitions, Error, def};
 use rayon::prelude::*;
 
 use crate::progress::Progress;
-pub use follow::CallPath;
+pub use follow::{CallPath, call_path_names};
 pub(crate) use follow::{Follower, Process, Stage, in_order};
 use merge::Path;
 use metrics::Metrics;

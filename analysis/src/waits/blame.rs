@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use super::Thread;
-use super::notes::{Delay, IDLE, Meeting, Stretch};
+use super::notes::{Batch, Delay, IDLE, Meeting, Note, Stretch};
 
 /// How many stretches are kept for all threads together.
 const MEMORY: usize = 1 << 22;
@@ -41,6 +41,8 @@ pub(super) struct Blame {
     /// By path plus one, so that [`IDLE`] comes first. All are 0 between searches.
     excess: Vec<u64>,
     touched: Vec<u32>,
+    /// Also by path plus one: whether it is a call of MPI that communicates.
+    communicates: Vec<bool>,
 }
 
 impl History {
@@ -74,11 +76,12 @@ impl Blame {
             totals: Vec::new(),
             excess: vec![0],
             touched: Vec::new(),
+            communicates: vec![false],
         }
     }
 
     /// Adds a round's stretches of one process, and forgets old ones.
-    pub fn add(&mut self, stretches: &[Stretch]) {
+    pub fn add(&mut self, Batch { stretches, notes }: &Batch) {
         let kept = (MEMORY / self.histories.len().max(1)).clamp(128, 1 << 14) + stretches.len();
         for &Stretch { thread, path, end } in stretches {
             let history = &mut self.histories[thread as usize];
@@ -86,6 +89,7 @@ impl Blame {
                 if path as usize >= self.totals.len() {
                     self.totals.resize(path as usize + 1, 0);
                     self.excess.resize(path as usize + 2, 0);
+                    self.communicates.resize(path as usize + 2, false);
                 }
                 let start = history.stretches.back().map_or(0, |&(end, _)| end);
                 self.totals[path as usize] += u128::from(end - start);
@@ -94,6 +98,13 @@ impl Blame {
                 history.start = history.stretches.pop_front().map_or(0, |(end, _)| end);
             }
             history.stretches.push_back((end, path));
+        }
+        for note in notes {
+            if let Note::Call(stay, _) = note
+                && let Some(communicates) = self.communicates.get_mut(stay.path as usize + 1)
+            {
+                *communicates = true;
+            }
         }
     }
 
@@ -119,11 +130,14 @@ impl Blame {
             .saturating_sub(delay.stay.ticks().saturating_mul(REACH));
         let mut from = since.max(waiter.start.min(delay.stay.start));
         let mut reached = delay.stay.start;
+        // Time in MPI is one pot: two ranks that lost the same time in different calls are even.
+        let mut in_mpi = 0_u64;
         for (count, (slot, start, ticks)) in cause.back(from, delay.stay.end).enumerate() {
             if self.excess[slot as usize] == 0 {
                 self.touched.push(slot);
             }
             self.excess[slot as usize] += ticks;
+            in_mpi += ticks * u64::from(self.communicates[slot as usize]);
             reached = start;
             if count >= LEAST_STRETCHES && start < horizon {
                 break;
@@ -132,10 +146,14 @@ impl Blame {
         from = from.max(reached);
         for (slot, _, ticks) in waiter.back(from, delay.stay.start) {
             self.excess[slot as usize] = self.excess[slot as usize].saturating_sub(ticks);
+            in_mpi = in_mpi.saturating_sub(ticks * u64::from(self.communicates[slot as usize]));
         }
         let mut most = (0, 0);
         for slot in self.touched.drain(..) {
-            let excess = std::mem::take(&mut self.excess[slot as usize]);
+            let mut excess = std::mem::take(&mut self.excess[slot as usize]);
+            if self.communicates[slot as usize] {
+                excess = excess.min(in_mpi);
+            }
             if excess > most.0 {
                 most = (excess, slot);
             }
@@ -151,7 +169,7 @@ impl Blame {
         let [one, other] = both.map(|thread| self.histories[thread].in_step[level]);
         match delay.meeting {
             Meeting::Handover => delay.stay.start,
-            Meeting::Group => {
+            Meeting::Group | Meeting::Tie => {
                 for thread in both {
                     let in_step = &mut self.histories[thread].in_step[level];
                     *in_step = end.max(*in_step);

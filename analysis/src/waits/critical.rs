@@ -4,8 +4,9 @@
 
 use std::collections::BinaryHeap;
 use std::io;
+use std::ops::ControlFlow;
 
-use partitur_otf2::Archive;
+use partitur_otf2::{Archive, Record};
 use rayon::prelude::*;
 
 use super::Segment;
@@ -247,24 +248,22 @@ fn shares_of(
     if accounts.iter().any(|account| account.segment != NO_SEGMENT) {
         let readers = process.locations.len() * rayon::current_num_threads();
         let mut events = archive.merged_events_among(&process.locations, readers);
-        for count in 1.. {
-            match &events.next() {
-                Ok(Some(record)) => {
-                    let index = follower.index(record.location);
-                    let account = &mut accounts[index];
-                    follower.apply(index, record, |node, until| {
-                        account.spend(node, until, cellar)
-                    });
-                }
-                Ok(None) => break,
-                // The first reading has reported it.
-                Err(_) => {}
-            }
+        let mut count = 0;
+        let mut visit = |record: Record| {
+            let index = follower.index(record.location);
+            let account = &mut accounts[index];
+            follower.apply(index, &record, |node, until| {
+                account.spend(node, until, cellar)
+            });
+            count += 1;
             if count % EVENTS_PER_ADVANCE == 0 && unread >= EVENTS_PER_ADVANCE {
                 unread -= EVENTS_PER_ADVANCE;
                 progress.advance(EVENTS_PER_ADVANCE);
             }
-        }
+            ControlFlow::<()>::Continue(())
+        };
+        // The first reading has reported any damage.
+        while events.try_for_each(&mut visit).is_err() {}
     }
     progress.advance(unread);
     let mut shares = Vec::new();

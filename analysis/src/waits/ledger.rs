@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::blame::Blame;
 use super::calls::Class;
 use super::critical::Jumps;
-use super::notes::{Delay, Stay};
+use super::notes::{Delay, Meeting, Stay};
 use super::{Kind, Thread};
 
 /// With thousands of ranks, each may wait for every other. Beyond this many rows the shorter half
@@ -54,7 +54,9 @@ impl Ledger {
         delays.sort_by_key(|delay| delay.stay.end);
         for delay in delays.drain(..) {
             let Delay { stay, cause, .. } = delay;
-            self.jumps.add(stay.end, stay.thread, cause)?;
+            if delay.meeting != Meeting::Tie {
+                self.jumps.add(stay.end, stay.thread, cause)?;
+            }
             let cause_path = self.blame.cause(&delay);
             if let Some(kind) = delay.kind {
                 let waited = &mut self.waited[stay.thread as usize];

@@ -56,7 +56,14 @@ impl Call<'_> {
         };
         let stay = self.stay.until(time.min(self.stay.end));
         let latest = place.get().map_or(stay.start, |delay| delay.stay.end);
-        if stay.end > latest && cause != stay.thread {
+        // Members that arrive in the same tick have not waited, but they are in step.
+        let is_tie = meeting == Meeting::Group && time == stay.start && place.get().is_none();
+        let (kind, meeting) = if is_tie {
+            (None, Meeting::Tie)
+        } else {
+            (kind, meeting)
+        };
+        if (stay.end > latest || is_tie) && cause != stay.thread {
             place.set(Some(Delay {
                 kind,
                 stay,

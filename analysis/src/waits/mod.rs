@@ -72,7 +72,7 @@ impl Waits {
         }
         let mut waits = Self {
             threads: threads_of(stage),
-            warnings: summing::recorded_warnings(archive.anchor()),
+            warnings: crate::marks::warnings_of(archive.anchor()),
             ..Self::default()
         };
         let was_cut_short = waits
@@ -91,7 +91,7 @@ impl Waits {
         in_rounds(&mut readers, progress, |batches| {
             for (process, batch) in stage.processes.iter().zip(batches) {
                 meetings.add(process.group, &batch.notes);
-                ledger.blame.add(&batch.stretches);
+                ledger.blame.add(batch);
             }
             if meetings.unmatched() > MOST_UNMATCHED {
                 return Err(io::Error::other(format!(

@@ -33,6 +33,8 @@ pub(super) struct Delay {
 pub(super) enum Meeting {
     /// As two of a group, which is in step afterwards.
     Group,
+    /// The same, but they arrived in the same tick, so neither leads to the other.
+    Tie,
     /// Over a message.
     Pair,
     /// One had what the other needed. Only what it did meanwhile counts.

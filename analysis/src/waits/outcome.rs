@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use partitur_otf2::LocationId;
 
 use super::CallPath;
+use crate::replay::call_path_names;
 use crate::summary::Warning;
 
 /// Who waited for whom in a trace.
@@ -182,13 +183,13 @@ impl Waits {
         cells.into_iter().map(cell).collect()
     }
 
-    /// The names of a call path's regions, outermost first. Only the root's has the root.
+    /// All waiting, summed over the threads.
+    pub fn waiting_seconds(&self) -> f64 {
+        self.waits.iter().fold(0.0, |sum, wait| sum + wait.seconds)
+    }
+
+    /// The names of a call path's regions, as [`call_path_names`] gives them.
     pub fn names(&self, path: u32) -> Vec<&str> {
-        let outwards = std::iter::successors(Some(path as usize), |&path| {
-            self.paths[path].parent.filter(|&parent| parent > 0)
-        });
-        let mut names: Vec<_> = outwards.map(|path| &*self.paths[path].name).collect();
-        names.reverse();
-        names
+        call_path_names(&self.paths, path as usize)
     }
 }

@@ -1,5 +1,7 @@
 //! Reads one process, and boils its events down to notes.
 
+use std::ops::ControlFlow;
+
 use partitur_otf2::{Archive, Event, MergedEvents, Record, RegionId};
 
 use super::calls::{Class, Classes};
@@ -95,19 +97,21 @@ impl<'a> Reader<'a> {
             return false;
         }
         let most = self.count + MOST_EVENTS;
+        let mut visit = |record: Record| {
+            self.scribe.apply(&record);
+            self.count += 1;
+            if record.time > limit || self.scribe.batch.len() >= room || self.count >= most {
+                return ControlFlow::Break(record.time);
+            }
+            ControlFlow::Continue(())
+        };
         loop {
-            // By reference: moving a record costs as much as the rest.
-            match &self.events.next() {
-                Ok(Some(record)) => {
-                    self.scribe.apply(record);
-                    self.count += 1;
-                    if record.time > limit || self.scribe.batch.len() >= room || self.count >= most
-                    {
-                        self.now = Some(record.time);
-                        return record.time <= limit;
-                    }
+            match self.events.try_for_each(&mut visit) {
+                Ok(ControlFlow::Break(time)) => {
+                    self.now = Some(time);
+                    return time <= limit;
                 }
-                Ok(None) => break,
+                Ok(ControlFlow::Continue(())) => break,
                 // The other threads go on after an error in one.
                 Err(error) => self.damage.push(error.to_string()),
             }

@@ -4,37 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use partitur_otf2::Anchor;
 
 use super::critical::Course;
 use super::ledger::{Row, UNKNOWN};
 use super::meetings::Rest;
 use super::{CallPath, CriticalPath, Share, Wait, Waits};
-use crate::marks;
 use crate::replay::in_order;
 use crate::summary::Warning;
 use crate::wording;
-
-/// The warnings that the recorder has left in a trace.
-pub(super) fn recorded_warnings(anchor: &Anchor) -> Vec<Warning> {
-    let warning = |(name, message): (&str, &str)| {
-        let kind = name
-            .to_ascii_lowercase()
-            .strip_prefix(marks::WARNING)?
-            .to_owned();
-        let count = format!("{}{kind}", marks::COUNT).to_ascii_uppercase();
-        let count = anchor
-            .properties
-            .get(&count)
-            .and_then(|count| count.parse().ok());
-        Some(Warning {
-            kind,
-            message: message.into(),
-            count,
-        })
-    };
-    anchor.properties.iter().filter_map(warning).collect()
-}
 
 pub(super) struct Summing {
     waits: Waits,

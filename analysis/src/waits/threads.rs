@@ -240,7 +240,8 @@ impl Scribe<'_> {
 
     /// The thread goes on now. It has waited, if `cause` happened since it came to `open`.
     fn wait(&mut self, index: usize, kind: Kind, open: Open, cause: Option<Deed>) {
-        if let Some(cause) = cause.filter(|cause| cause.index != index && cause.time > open.start) {
+        let now = self.threads[index].now;
+        if let Some(cause) = cause.filter(|it| it.index != index && it.time.min(now) > open.start) {
             self.close_lap(cause.index);
             let stay = self.stay(index, open);
             self.batch.notes.push(Note::Delay(Delay {

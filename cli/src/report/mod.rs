@@ -9,7 +9,7 @@ pub(crate) mod number;
 pub(crate) mod overview;
 mod section;
 pub(crate) mod selection;
-mod table;
+pub(crate) mod table;
 mod text;
 mod times;
 

@@ -1,5 +1,6 @@
 //! Our output as other people's readers see it.
 
+mod export;
 mod profile;
 mod trace;
 
@@ -8,6 +9,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 use crate::{Run, workspace};
+pub use export::Exported;
 pub use profile::{CallNode, Profile};
 pub use trace::{Event, Record, Trace, otf2_print};
 

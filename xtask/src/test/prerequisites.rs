@@ -48,6 +48,8 @@ const PACKAGES: &[&str] = &[
     "libjemalloc2",
     "libmimalloc2.0",
     "valgrind",
+    // A command's peak memory, in benchmarks.
+    "time",
     // aarch64.
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",

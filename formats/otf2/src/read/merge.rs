@@ -1,6 +1,7 @@
 //! Reads several locations in the order of time.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 
 use super::Record;
 use super::queue::Queue;
@@ -130,6 +131,28 @@ impl MergedEvents {
             visit(record);
         }
         Ok(())
+    }
+
+    /// Like [`for_each`](Self::for_each), but stops after an event for which `visit` breaks. With
+    /// a single location it is as quick as that location's own reader.
+    #[inline]
+    pub fn try_for_each<B>(
+        &mut self,
+        mut visit: impl FnMut(Record<'_>) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        loop {
+            if let [only] = &mut self.0.streams[..]
+                && self.0.errors.is_empty()
+                && let Some(value) = only.visit_plain_events(&mut visit)
+            {
+                return Ok(ControlFlow::Break(value));
+            }
+            match self.next()?.map(&mut visit) {
+                Some(ControlFlow::Continue(())) => {}
+                Some(broken) => return Ok(broken),
+                None => return Ok(ControlFlow::Continue(())),
+            }
+        }
     }
 
     /// An ordinary iterator over what `convert` makes of each event.

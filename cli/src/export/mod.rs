@@ -1,17 +1,27 @@
 //! `partitur export`: an experiment in another format.
 
+mod folded;
+mod parquet;
+mod perfetto;
+mod protobuf;
+mod table;
+
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use partitur_analysis::marks;
+use partitur_analysis::progress::Progress;
 use partitur_analysis::replay::Replayed;
-use partitur_otf2::{Archive, Layout};
+use partitur_analysis::summary::{Summary, Warning};
+use partitur_analysis::tour::Tour;
+use partitur_otf2::{Archive, Base, Definitions, Layout, MetricId, MetricMemberId, MetricValue};
 
 use crate::experiment::{Experiment, Trace};
-use crate::open_trace;
 use crate::terminal::safe;
+use crate::{open_trace, progress, report};
 
 /// Write an experiment in another format
 #[derive(clap::Args)]
@@ -33,6 +43,12 @@ enum Format {
     Cubex,
     /// A copy of the trace; OUTPUT is a new or empty directory
     Otf2,
+    /// The trace for ui.perfetto.dev: threads, messages and counters; OUTPUT is a new file
+    Perfetto,
+    /// The profile as folded stacks, for flame graphs; OUTPUT is a new file
+    Folded,
+    /// The trace as tables partitioned by location; OUTPUT is a new or empty directory
+    Parquet,
 }
 
 /// Why the output lacks events that the input should have had.
@@ -47,6 +63,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let damage = match args.to {
         Format::Cubex => to_cubex(&input, &args.output)?,
         Format::Otf2 => to_otf2(&input, &args.output)?,
+        Format::Perfetto => new_file(&args.output, |file| {
+            with_tour(&input, &args.output, |tour, progress| {
+                perfetto::write(file, tour, progress)
+            })
+        })?,
+        Format::Folded => new_file(&args.output, |file| to_folded(&input, &args.output, file))?,
+        Format::Parquet => new_directory(&args.output, || {
+            with_tour(&input, &args.output, |tour, progress| {
+                parquet::write(&args.output, tour, progress)
+            })
+        })?,
     };
     for error in &damage {
         writeln!(io::stderr(), "partitur: {}", safe(error))?;
@@ -83,6 +110,70 @@ fn to_otf2(input: &Experiment, output: &Path) -> Result<Damage> {
             &layout,
         )?)),
         Trace::Otf(master) => open_trace::export(master, layout),
+    })
+}
+
+fn to_folded(input: &Experiment, output: &Path, file: &mut File) -> Result<Damage> {
+    let (profile, is_whole) = progress::show("reading", |_| input.read_profile())?;
+    let summary = Summary::of(&profile)?;
+    ensure!(
+        summary.run.seconds.is_some(),
+        "{} has no times to fold",
+        input.path.display()
+    );
+    warn(&summary.warnings)?;
+    folded::write(&mut BufWriter::new(file), profile.definitions(), &summary)
+        .with_context(|| format!("cannot write {}", output.display()))?;
+    Ok(Damage::from_iter(
+        (!is_whole).then(|| "some threads lack their later events".into()),
+    ))
+}
+
+fn with_tour(
+    input: &Experiment,
+    output: &Path,
+    write: impl FnOnce(&Tour, &Progress) -> io::Result<Damage>,
+) -> Result<Damage> {
+    let trace = input.require_trace()?.open()?;
+    let definitions = trace.definitions()?;
+    let tour = Tour::new(&trace, &definitions)?;
+    warn(&marks::warnings_of(trace.anchor()))?;
+    let damage = progress::show("exporting", |progress| {
+        tour.places
+            .iter()
+            .for_each(|place| progress.expect(place.location.events));
+        write(&tour, progress)
+    });
+    let damage = damage.with_context(|| format!("cannot write {}", output.display()))?;
+    Ok([trace.damage(), damage].concat())
+}
+
+/// These formats have no place for reasons to distrust the numbers.
+fn warn(warnings: &[Warning]) -> io::Result<()> {
+    let mut lines = warnings.iter().map(report::overview::warning);
+    lines.try_for_each(|line| writeln!(io::stderr(), "partitur: {line}"))
+}
+
+/// The values of a Metric event, each in its member's unit.
+fn readings(
+    trace: &Definitions,
+    metric: MetricId,
+    values: &[MetricValue],
+) -> impl Iterator<Item = (MetricMemberId, f64)> {
+    let members = trace
+        .metric_class(metric)
+        .map_or(&[][..], |class| &class.members);
+    members.iter().zip(values).filter_map(|(&id, value)| {
+        let member = trace.metric_member(id)?;
+        let base: f64 = if member.base == Base::BINARY {
+            2.0
+        } else {
+            10.0
+        };
+        Some((
+            id,
+            value.to_f64() * base.powi(member.exponent.clamp(-400, 400) as i32),
+        ))
     })
 }
 

@@ -1,0 +1,143 @@
+//! Waiting between threads.
+
+use super::{Job, NOTHING, critical, found, threads, warnings};
+
+#[test]
+fn a_barrier_waits_for_its_last_thread_under_the_forking_call_path() {
+    let waits = threads(&[
+        "0 main(serial(10) fork { p(work(30) omp_barrier(45)) } 50)",
+        "12 { p(slow(25) work(45) omp_barrier()) }",
+    ]);
+    assert_eq!(
+        found(&waits),
+        ["wait_at_barrier 15 0:main/p/omp_barrier < 1:main/p/slow"]
+    );
+    assert_eq!(
+        critical(&waits),
+        [
+            "20 1:main/p/work",
+            "13 1:main/p/slow",
+            "10 0:main/serial",
+            "5 0:main",
+            "2 1:main"
+        ]
+    );
+    let team = "{ p(work(30) omp_barrier(31)) }";
+    assert_eq!(found(&threads(&[&format!("0 fork {team}"), team])), NOTHING);
+}
+
+#[test]
+fn tasks_in_a_barrier_are_work() {
+    let waits = threads(&[
+        "0 fork { p(produce(10) create:1 other(20) omp_barrier(51)) }",
+        "0 { p(omp_barrier(11 switch:1 task(50) complete:1 switch:0 51)) }",
+    ]);
+    assert_eq!(
+        found(&waits),
+        [
+            "wait_at_barrier 30 0:p/omp_barrier < 1:p/omp_barrier/task",
+            "wait_at_barrier 10 1:p/omp_barrier < 0:p/produce"
+        ]
+    );
+    assert_eq!(
+        critical(&waits)[..2],
+        ["39 1:p/omp_barrier/task", "10 0:p/produce"]
+    );
+    let waits = threads(&[
+        "0 fork { create:1 5 omp_taskwait(41) omp_barrier() }",
+        "0 { omp_barrier(switch:1 task(40) complete:1 switch:0 41) }",
+    ]);
+    assert_eq!(
+        found(&waits)[0],
+        "wait_for_task 35 0:omp_taskwait < 1:omp_barrier/task"
+    );
+}
+
+#[test]
+fn a_lock_is_blamed_on_what_its_holder_did() {
+    let holder = "0 omp_critical(acquire update(20) release) 22 omp_critical(acquire release)";
+    let waits = threads(&[
+        holder,
+        "5 omp_set_lock(21 acquire) omp_unset_lock(release) after(30)",
+    ]);
+    assert_eq!(
+        found(&waits),
+        ["wait_for_lock 15 1:omp_set_lock < 0:omp_critical/update"]
+    );
+    assert_eq!(critical(&waits)[0], "20 0:omp_critical/update");
+    // The release is recorded after the next acquisition.
+    let waits = threads(&[
+        "0 acquire update(20) 22 release",
+        "5 omp_critical(20 acquire 30 release)",
+    ]);
+    assert_eq!(
+        found(&waits),
+        ["wait_for_lock 15 1:omp_critical < 0:update"]
+    );
+}
+
+#[test]
+fn conditions_and_joins_lead_to_the_other_thread() {
+    let waits = threads(&[
+        "0 setup(4) spawn acquire pthread_cond_wait(release 21 acquire) release pthread_join(41 join)",
+        "5 begin fill(20) acquire release drain(40) end",
+    ]);
+    assert_eq!(
+        found(&waits),
+        [
+            "wait_for_thread 19 0:pthread_join < 1:drain",
+            "wait_for_condition 16 0:pthread_cond_wait < 1:fill"
+        ]
+    );
+    assert_eq!(
+        critical(&waits)[..3],
+        ["20 1:drain", "15 1:fill", "4 0:setup"]
+    );
+}
+
+#[test]
+fn the_critical_path_crosses_threads_and_ranks() {
+    let ranks: &[&[&str]] = &[
+        &["0 a(5) MPI_Recv(31 recv:1) b(40)"],
+        &[
+            "0 fork { c(10) omp_barrier(30) } MPI_Send(send:0)",
+            "0 { d(30) omp_barrier() }",
+        ],
+    ];
+    let waits = Job {
+        ranks,
+        was_killed: false,
+    }
+    .analyse();
+    assert_eq!(
+        found(&waits),
+        [
+            "late_sender 25 0:MPI_Recv < 1:omp_barrier",
+            "wait_at_barrier 20 1:omp_barrier < 2:d"
+        ]
+    );
+    assert_eq!(critical(&waits), ["30 2:d", "9 0:b", "1 0:MPI_Recv"]);
+    assert_eq!(
+        waits
+            .threads
+            .iter()
+            .map(|it| (it.rank, it.number))
+            .collect::<Vec<_>>(),
+        [(0, 0), (1, 0), (1, 1)]
+    );
+}
+
+#[test]
+fn a_barrier_that_a_thread_never_reaches_is_unfinished() {
+    let ranks: &[&[&str]] = &[&["0 fork { 10 omp_barrier(90) }", "0 { spin(90) }"]];
+    let waits = Job {
+        ranks,
+        was_killed: true,
+    }
+    .analyse();
+    assert_eq!(found(&waits), ["unfinished 80 0:omp_barrier < 1:spin"]);
+    assert_eq!(
+        warnings(&waits),
+        [("unfinished", 0), ("incomplete_collectives", 1)]
+    );
+}

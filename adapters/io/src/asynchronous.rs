@@ -1,6 +1,6 @@
 //! POSIX asynchronous I/O. An operation lasts from its call until the program asks for its result.
 
-use crate::call::Call;
+use crate::call::{Call, emit, leave};
 use crate::descriptors::{self, Way};
 use crate::transfers::{Operation, Outcome};
 use libc::aiocb;
@@ -53,9 +53,9 @@ impl Request {
         // The program never asked what became of the block's previous operation.
         self.complete(notes, None);
         let (operation, matching) = (&self.operation, self.matching);
-        operation.begin(notes, IoOperationFlag::NON_BLOCKING, self.bytes, matching);
+        operation.begin_apart(notes, IoOperationFlag::NON_BLOCKING, self.bytes, matching);
         if let Some(handle) = operation.used.handle {
-            notes.event(Event::IoOperationIssued { handle, matching });
+            emit(notes, Event::IoOperationIssued { handle, matching });
         }
         self.pending
             .store(notes.time() << 2 | operation.access as u64, Relaxed);
@@ -65,7 +65,7 @@ impl Request {
         if let start @ 1.. = self.pending.swap(0, Relaxed) >> 2 {
             let (request, ticks) = (self.bytes, notes.time().saturating_sub(start));
             self.operation
-                .complete(notes, Outcome { request, moved }, ticks, self.matching);
+                .complete_apart(notes, Outcome { request, moved }, ticks, self.matching);
         }
     }
 }
@@ -75,9 +75,10 @@ fn start_at(call: &mut Call, place: usize, access: Access) {
         return call.forward();
     };
     // Before the call, since a thread of the C library may complete it at once.
-    let visit = call.begin(|_, notes| request.issue(notes));
+    let visit = call.enter();
+    request.issue(&Notes::since_last_event());
     call.forward();
-    visit.end(|notes, _| {
+    leave(visit, &|notes, _| {
         if call.int_result().is_none() {
             request.complete(notes, None);
         }
@@ -110,13 +111,13 @@ pub(crate) fn start_list(call: &mut Call) {
             _ => continue,
         };
         if let Some(request) = Request::of(call, address, Some(access)) {
-            visit.get_or_insert_with(|| call.begin(|_, _| {}));
+            visit.get_or_insert_with(|| call.enter());
             request.issue(&Notes::since_last_event());
         }
     }
     call.forward();
     if let Some(visit) = visit {
-        visit.end(|_, _| {});
+        leave(visit, &|_, _| {});
     }
 }
 
@@ -125,5 +126,7 @@ pub(crate) fn finish(call: &mut Call) {
         return call.forward();
     };
     let visit = call.visit();
-    visit.end(|notes, _| request.complete(notes, call.long_result()));
+    leave(visit, &|notes, _| {
+        request.complete(notes, call.long_result())
+    });
 }

@@ -3,7 +3,7 @@
 use crate::table::Function;
 use partitur_interpose::loader::Address;
 use partitur_interpose::{Libraries, StandIn, Word};
-use partitur_otf2::Paradigm;
+use partitur_otf2::{Event, Paradigm};
 use partitur_runtime::Notes;
 use partitur_runtime::io::{self, Thread, Visit};
 use std::ffi::CStr;
@@ -151,6 +151,12 @@ impl Call {
     }
 
     /// Enters the function's region.
+    #[inline(never)]
+    pub fn enter(&self) -> Visit {
+        self.begin(|_, _| {})
+    }
+
+    /// The same with more events. It is a lot of code, so it is for the hot path.
     #[inline(always)]
     pub fn begin(&self, add: impl FnOnce(&Visit, &Notes)) -> Visit {
         let (name, data) = (self.function.name().to_bytes(), &self.function.data);
@@ -161,8 +167,20 @@ impl Call {
     /// Forwards it inside its region, which is then still to be ended.
     #[inline(always)]
     pub fn visit(&mut self) -> Visit {
-        let visit = self.begin(|_, _| {});
+        let visit = self.enter();
         self.forward();
         visit
     }
+}
+
+/// [`Visit::end`] without a copy of its code.
+#[inline(never)]
+pub(crate) fn leave(visit: Visit, add: &dyn Fn(&Notes, u64)) {
+    visit.end(add);
+}
+
+/// [`Notes::event`] without a copy of the encoder.
+#[inline(never)]
+pub(crate) fn emit(notes: &Notes, event: Event) {
+    notes.event(event);
 }

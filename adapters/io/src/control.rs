@@ -1,6 +1,6 @@
 //! Calls that move no data: seeks, locks, changes of flags, deletion.
 
-use crate::call::Call;
+use crate::call::{Call, emit, leave};
 use crate::descriptors::{self, Descriptor, Way, state};
 use crate::opening::{self, Place};
 use crate::{flags, names, os};
@@ -11,17 +11,15 @@ use std::sync::atomic::Ordering::Relaxed;
 
 type Change = Option<Event<'static>>;
 
-#[inline(always)]
 pub(crate) fn end(visit: Visit, file: u32, event: Change) {
-    visit.end(|notes, ticks| {
-        event.inspect(|&event| notes.event(event));
+    leave(visit, &|notes, ticks| {
+        event.inspect(|&event| emit(notes, event));
         descriptors::tally_other(notes, file, ticks);
     });
 }
 
 /// Forwards a call on the descriptor in its first argument. With a trace, `event` then says what
 /// it has changed.
-#[inline(always)]
 fn on_descriptor(call: &mut Call, event: impl FnOnce(&Call, &Descriptor, IoHandleId) -> Change) {
     let Some(used) = descriptors::used(call, call.int(0), Way::Directly) else {
         return call.forward();
@@ -42,7 +40,7 @@ fn is_recorded(call: &mut Call) -> bool {
 /// A call that is only a region.
 pub(crate) fn without_file(call: &mut Call) {
     if is_recorded(call) {
-        call.visit().end(|_, _| {});
+        leave(call.visit(), &|_, _| {});
     } else {
         call.forward();
     }
@@ -73,7 +71,7 @@ pub(crate) fn delete(call: &mut Call, place: Place, is_streams: bool) {
         names::of_path(directory, path, false)
     });
     let Some(file) = name.map(|name| IoFileId(name.entry.handle)) else {
-        return visit.end(|_, _| {});
+        return leave(visit, &|_, _| {});
     };
     let paradigm = IoParadigmId(if is_streams { STREAMS } else { POSIX });
     end(visit, file.0, Some(Event::IoDeleteFile { paradigm, file }));

@@ -3,7 +3,7 @@
 //! One that was opened out of our sight is adopted at its first use. The trace learns of a handle
 //! when it is first needed, so neither a pause in the recording nor a fork leaves it in doubt.
 
-use crate::call::Call;
+use crate::call::{Call, emit};
 use crate::names::{self, Name};
 use crate::streams::Watch;
 use crate::{flags, os};
@@ -175,16 +175,19 @@ impl Descriptor {
     }
 
     /// Forgets its file, and ends its handles.
-    #[inline]
+    #[inline(never)]
     pub fn release(&self, notes: &Notes) {
         self.file.set(None);
         self.state.store(state::OWN, Relaxed);
         self.watch.reset();
         for slot in self.handles.iter().rev().filter(|it| it.load(Relaxed) != 0) {
             if let handle @ 1.. = slot.swap(0, Relaxed) {
-                notes.event(Event::IoDestroyHandle {
-                    handle: IoHandleId(handle),
-                });
+                emit(
+                    notes,
+                    Event::IoDestroyHandle {
+                        handle: IoHandleId(handle),
+                    },
+                );
             }
         }
     }
@@ -223,7 +226,7 @@ impl Descriptor {
         notes.is_tracing().then_some(())?;
         let won = self.handles[way as usize].compare_exchange(0, handle.0, AcqRel, Acquire);
         if won.is_ok() && !is_inherited {
-            notes.event(flags::creation(handle, flags));
+            emit(&notes, flags::creation(handle, flags));
         }
         Some(won.map_or_else(IoHandleId, |_| handle))
     }
@@ -270,12 +273,16 @@ impl Fresh {
     }
 
     /// Enters it into the table, and into the trace with `event`.
-    #[inline]
-    pub fn note(self, notes: &Notes, ticks: u64, event: impl FnOnce(IoHandleId) -> Event<'static>) {
+    pub fn note(
+        &self,
+        notes: &Notes,
+        ticks: u64,
+        event: impl FnOnce(IoHandleId) -> Event<'static>,
+    ) {
         self.descriptor.release(notes);
         self.descriptor.describe(self.name, self.flags, self.parent);
         if let Some(handle) = self.handle.filter(|_| notes.is_tracing()) {
-            notes.event(event(handle));
+            emit(notes, event(handle));
             self.descriptor.handles[self.way as usize].store(handle.0, Release);
         }
         tally_other(notes, self.name.entry.handle, ticks);
@@ -283,7 +290,7 @@ impl Fresh {
 }
 
 /// Counts a call that moves no data.
-#[inline]
+#[inline(never)]
 pub(crate) fn tally_other(notes: &Notes, file: u32, ticks: u64) {
     notes.tally(file, Class::new(false, Access::Other, 0), 0, ticks);
 }

@@ -1,6 +1,6 @@
 //! Calls that make and end descriptors.
 
-use crate::call::Call;
+use crate::call::{Call, leave};
 use crate::descriptors::{self, Descriptor, Fresh, Way, state};
 use crate::os::{self, File};
 use crate::{flags, names, streams};
@@ -47,7 +47,7 @@ fn opening(
 ) {
     let (parent, is_ours) = (io::parent(), call.is_ours());
     let is_recorded = !is_ours && (parent.is_some() || call.is_programs()) && call.can_record();
-    let visit = is_recorded.then(|| call.begin(|_, _| {}));
+    let visit = is_recorded.then(|| call.enter());
     call.forward();
     let made = made(call);
     let fresh = made.filter(|_| is_recorded).and_then(|(number, flags)| {
@@ -65,13 +65,14 @@ fn opening(
             .inspect(|it| it.set(state::IGNORED));
     }
     let Some(visit) = visit else { return };
-    visit.end(|notes, ticks| {
-        if let Some((fresh, flags)) = fresh {
+    leave(visit, &|notes, ticks| {
+        if let Some((ref fresh, flags)) = fresh {
             fresh.note(notes, ticks, |handle| flags::creation(handle, flags));
         }
     });
 }
 
+#[inline(never)]
 pub(crate) fn open(call: &mut Call, place: Place, flags: Flags) {
     let flags = match flags {
         Flags::Given(at) => call.int(at),
@@ -122,9 +123,12 @@ pub(crate) fn close(call: &mut Call, number: i32) {
         }
         return call.forward();
     };
-    let visit = call.begin(|_, notes| descriptor.release(notes));
+    let visit = call.enter();
+    descriptor.release(&Notes::since_last_event());
     call.forward();
-    visit.end(|notes, ticks| descriptors::tally_other(notes, file, ticks));
+    leave(visit, &|notes, ticks| {
+        descriptors::tally_other(notes, file, ticks)
+    });
 }
 
 pub(crate) fn close_directory(call: &mut Call) {
@@ -138,9 +142,10 @@ fn close_between(call: &mut Call, first: u32, last: u32) {
     let release =
         |notes: &Notes| descriptors::between(first, last).for_each(|it| it.release(notes));
     if call.can_record_tidying() {
-        let visit = call.begin(|_, notes| release(notes));
+        let visit = call.enter();
+        release(&Notes::since_last_event());
         call.forward();
-        visit.end(|_, _| {});
+        leave(visit, &|_, _| {});
     } else {
         release(&Notes::none());
         call.forward();
@@ -164,7 +169,7 @@ pub(crate) fn duplicate(call: &mut Call, closes_on_exec: bool) {
     let old = call.int(0);
     let used = (call.can_record_tidying()).then(|| descriptors::used(call, old, Way::Directly));
     let used = used.flatten();
-    let visit = used.map(|_| call.begin(|_, _| {}));
+    let visit = used.map(|_| call.enter());
     call.forward();
     let new = call.int_result().filter(|&new| new != old);
     let fresh = used.zip(new).and_then(|(used, new)| {
@@ -180,8 +185,8 @@ pub(crate) fn duplicate(call: &mut Call, closes_on_exec: bool) {
         descriptors::release_unseen(call, new);
     }
     let Some(visit) = visit else { return };
-    visit.end(|notes, ticks| {
-        let Some((fresh, old, flags)) = fresh else {
+    leave(visit, &|notes, ticks| {
+        let Some((ref fresh, old, flags)) = fresh else {
             return;
         };
         let status_flags = flags::status(flags);

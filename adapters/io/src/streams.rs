@@ -1,7 +1,7 @@
 //! C streams. They count the bytes that the program passes; the C library's own system calls
 //! beneath them cannot be seen.
 
-use crate::call::Call;
+use crate::call::{Call, leave};
 use crate::descriptors::{self, Used, Way};
 use crate::os::{self, File};
 use crate::transfers::{Operation, Outcome};
@@ -154,8 +154,8 @@ fn catch_up(file: &File, used: Used, bytes: u64) {
     };
     let (operation, notes) = (Operation::new(used, access), Notes::now());
     used.descriptor.watch.note(file);
-    operation.begin(&notes, IoOperationFlag::NONE, bytes, 0);
-    operation.complete(&notes, Outcome::of(Some(bytes)), 0, 0);
+    operation.begin_apart(&notes, IoOperationFlag::NONE, bytes, 0);
+    operation.complete_apart(&notes, Outcome::of(Some(bytes)), 0, 0);
 }
 
 /// What a call has taken from the buffer, if it has filled that at most once.
@@ -168,7 +168,7 @@ fn scanned(file: &File, [place, end, _]: [usize; 3]) -> u64 {
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn transfer(call: &mut Call, access: Access, stream: Stream, amount: Amount) {
     let Some(opened) = Opened::new(call, stream) else {
         return call.forward();
@@ -181,31 +181,26 @@ pub(crate) fn transfer(call: &mut Call, access: Access, stream: Stream, amount: 
         _ => None,
     };
     let before = opened.file.reading.each_ref().map(|it| it.load(Relaxed));
-    Operation::new(opened.used, access).run(
-        call,
-        request,
-        #[inline(always)]
-        |call| {
-            let moved = match amount {
-                Amount::Items(place) => Some(items(call, place, call.result())),
-                Amount::Character => call.int_result().map(|_| 1),
-                Amount::Overflow => call.int_result().map(|_| (call.int(1) != libc::EOF).into()),
-                Amount::Line => Some(call.text(call.result()).len() as u64),
-                Amount::Length => call.long_result(),
-                Amount::Text { added } => call
-                    .int_result()
-                    .map(|_| call.text(call.word(0)).len() as u64 + added),
-                Amount::Printed => call.int_result().map(|count| count as u64),
-                Amount::Scanned => Some(scanned(opened.file, before)),
-            };
-            opened.note_place();
-            Outcome::of(match access {
-                // The end of the file looks like a failure.
-                Access::Read => Some(moved.unwrap_or(0).saturating_sub(opened.repeated)),
-                _ => moved,
-            })
-        },
-    );
+    Operation::new(opened.used, access).run(call, request, &|call| {
+        let moved = match amount {
+            Amount::Items(place) => Some(items(call, place, call.result())),
+            Amount::Character => call.int_result().map(|_| 1),
+            Amount::Overflow => call.int_result().map(|_| (call.int(1) != libc::EOF).into()),
+            Amount::Line => Some(call.text(call.result()).len() as u64),
+            Amount::Length => call.long_result(),
+            Amount::Text { added } => call
+                .int_result()
+                .map(|_| call.text(call.word(0)).len() as u64 + added),
+            Amount::Printed => call.int_result().map(|count| count as u64),
+            Amount::Scanned => Some(scanned(opened.file, before)),
+        };
+        opened.note_place();
+        Outcome::of(match access {
+            // The end of the file looks like a failure.
+            Access::Read => Some(moved.unwrap_or(0).saturating_sub(opened.repeated)),
+            _ => moved,
+        })
+    });
 }
 
 pub(crate) fn flush(call: &mut Call) {
@@ -215,7 +210,7 @@ pub(crate) fn flush(call: &mut Call) {
     let Some(opened) = Opened::new(call, Stream::Given(0)) else {
         return call.forward();
     };
-    Operation::new(opened.used, Access::Flush).run(call, Some(0), |call| {
+    Operation::new(opened.used, Access::Flush).run(call, Some(0), &|call| {
         opened.note_place();
         Outcome::of(call.int_result().map(|_| 0))
     });
@@ -239,7 +234,7 @@ pub(crate) fn seek(call: &mut Call, request: Option<(i64, i32)>) {
 
 /// A call that returns a stream, and takes no path.
 pub(crate) fn adopt(call: &mut Call) {
-    let visit = (call.is_programs() && call.can_record()).then(|| call.begin(|_, _| {}));
+    let visit = (call.is_programs() && call.can_record()).then(|| call.enter());
     call.forward();
     let number = File::at(call.result()).map(File::descriptor);
     // Only `fdopen` has a number as its first argument.
@@ -249,7 +244,7 @@ pub(crate) fn adopt(call: &mut Call) {
     let Some(visit) = visit else { return };
     match number.and_then(|number| descriptors::used(call, number, Way::AsStream)) {
         Some(used) => control::end(visit, used.file, None),
-        None => visit.end(|_, _| {}),
+        None => leave(visit, &|_, _| {}),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads, writes and flushes.
 
-use crate::call::Call;
+use crate::call::{Call, leave};
 use crate::descriptors::{self, Used, Way, state};
 use partitur_otf2::{Attribute, AttributeId, Event, IoOperationFlag, IoOperationMode};
 use partitur_runtime::{Bytes, Notes};
@@ -45,7 +45,7 @@ impl Operation {
     }
 
     #[inline(always)]
-    pub fn begin(&self, notes: &Notes, flags: IoOperationFlag, bytes: u64, matching: u64) {
+    fn begin(&self, notes: &Notes, flags: IoOperationFlag, bytes: u64, matching: u64) {
         let Some(handle) = self.used.handle else {
             return;
         };
@@ -71,7 +71,7 @@ impl Operation {
     }
 
     #[inline(always)]
-    pub fn complete(&self, notes: &Notes, outcome: Outcome, ticks: u64, matching: u64) {
+    fn complete(&self, notes: &Notes, outcome: Outcome, ticks: u64, matching: u64) {
         let Used {
             descriptor,
             file,
@@ -98,15 +98,22 @@ impl Operation {
         }
     }
 
+    /// The beginning, for all but the hot path.
+    #[inline(never)]
+    pub fn begin_apart(&self, notes: &Notes, flags: IoOperationFlag, bytes: u64, matching: u64) {
+        self.begin(notes, flags, bytes, matching);
+    }
+
+    /// And the end.
+    #[inline(never)]
+    pub fn complete_apart(&self, notes: &Notes, outcome: Outcome, ticks: u64, matching: u64) {
+        self.complete(notes, outcome, ticks, matching);
+    }
+
     /// Forwards `call` as this operation. Unless `request` is known, the trace learns of its
     /// beginning only afterwards, though with the earlier time.
-    #[inline(always)]
-    pub fn run(
-        self,
-        call: &mut Call,
-        request: Option<u64>,
-        outcome: impl FnOnce(&Call) -> Outcome,
-    ) {
+    #[inline(never)]
+    pub fn run(&self, call: &mut Call, request: Option<u64>, outcome: &dyn Fn(&Call) -> Outcome) {
         let visit = call.begin(
             #[inline(always)]
             |visit, notes| {
@@ -131,7 +138,7 @@ impl Operation {
     #[inline(always)]
     fn begin_late(&self, bytes: u64, matching: u64) {
         if self.used.handle.is_some() {
-            self.begin(
+            self.begin_apart(
                 &Notes::since_last_event(),
                 IoOperationFlag::NONE,
                 bytes,
@@ -149,7 +156,7 @@ pub(crate) enum Size {
     Vectors,
 }
 
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn simple(call: &mut Call, access: Access, size: Size, has_offset: bool) {
     let Some(used) = descriptors::used(call, call.int(0), Way::Directly) else {
         return call.forward();
@@ -161,7 +168,7 @@ pub(crate) fn simple(call: &mut Call, access: Access, size: Size, has_offset: bo
         access,
         offset,
     }
-    .run(call, request, |call| {
+    .run(call, request, &|call| {
         let mut outcome = Outcome::of(call.long_result());
         // Only success shows that the vectors can be read.
         if size == Size::Vectors && outcome.moved.is_some() {
@@ -182,7 +189,7 @@ fn directly(
 ) {
     match descriptors::used(call, call.int(0), Way::Directly) {
         Some(used) => {
-            Operation::new(used, access).run(call, request, |call| Outcome::of(moved(call)))
+            Operation::new(used, access).run(call, request, &|call| Outcome::of(moved(call)))
         }
         None => call.forward(),
     }
@@ -213,7 +220,7 @@ pub(crate) fn copy(call: &mut Call, from: usize, to: usize) {
     let (outcome, first) = (Outcome::of(call.long_result()), visit.matching());
     let each = || ends.iter().flatten().zip(first..);
     each().for_each(|(end, matching)| end.begin_late(outcome.request, matching));
-    visit.end(|notes, ticks| {
-        each().for_each(|(end, matching)| end.complete(notes, outcome, ticks, matching));
+    leave(visit, &|notes, ticks| {
+        each().for_each(|(end, matching)| end.complete_apart(notes, outcome, ticks, matching));
     });
 }

@@ -62,19 +62,17 @@ fn manage<const N: usize>(
     let start = call.notes_at_begin().time();
     let has_succeeded = io::beneath(file.id, || call.forward());
     if has_succeeded {
-        let events = events();
-        call.end(|notes| {
-            events.into_iter().flatten().for_each(|it| notes.event(it));
-            tally(
-                notes,
-                file.name,
-                Class::new(true, Access::Other, 0),
-                0,
-                start,
-            );
-        });
+        end_with(call, file.name, start, &events());
     }
     has_succeeded
+}
+
+#[inline(never)]
+fn end_with(call: &mut Call, name: IoFileId, start: u64, events: &[Option<Event>]) {
+    call.end(|notes| {
+        events.iter().flatten().for_each(|&it| notes.event(it));
+        tally(notes, name, Class::new(true, Access::Other, 0), 0, start);
+    });
 }
 
 fn tally(notes: &Notes, name: IoFileId, class: Class, bytes: u64, start: u64) {

@@ -11,6 +11,7 @@
 //! println!("{} s", median((0..5).map(|_| run())));
 //! ```
 
+pub mod commands;
 mod native;
 pub mod programs;
 pub mod traces;

@@ -26,6 +26,7 @@ pub(crate) use follow::{Follower, Process, Stage, in_order};
 use merge::Path;
 use metrics::Metrics;
 pub(crate) use regions::region;
+pub(crate) use samples::period;
 use system::System;
 use teams::Teams;
 use tree::Cell;

@@ -22,7 +22,7 @@ pub(super) struct Sampling {
 }
 
 /// In the generator's own unit, which for time is the second.
-pub(super) fn period(generator: &def::InterruptGenerator) -> f64 {
+pub(crate) fn period(generator: &def::InterruptGenerator) -> f64 {
     let base: f64 = if generator.base == Base::BINARY {
         2.0
     } else {

@@ -17,6 +17,7 @@ pub struct Budget {
 
 /// No lane gets less, however many there are.
 const LEAST: usize = 8;
+const COARSE: usize = 128;
 /// More slices or points than a hundred screens are wide would only make a page large.
 const MOST_STEPS: usize = 1 << 17;
 
@@ -61,7 +62,8 @@ impl Budget {
             left -= fair.min(need);
             shares[lane] = Self {
                 calls: fair.min(need).max(LEAST),
-                slices: steps(self.slices),
+                // Half is plenty, unless that would make a whole run look coarse.
+                slices: steps(self.slices / 2).max(steps(self.slices).min(COARSE)),
                 points: steps(self.points),
                 ..self
             };

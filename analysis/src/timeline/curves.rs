@@ -77,6 +77,9 @@ pub(super) struct Plotter<'a> {
     metrics: &'a Metrics,
     /// The ticks from one point of a curve to the next, at least.
     step: u64,
+    /// The window, in the trace's ticks, as are the times of all readings.
+    start: u64,
+    length: u64,
     pens: Vec<Option<Pen>>,
 }
 
@@ -87,20 +90,24 @@ struct Pen {
     /// Of the readings since the last point.
     highest: Option<(u64, f64)>,
     latest: (u64, f64),
+    /// A reading from this time on makes a point of those before it.
+    due: u64,
 }
 
 impl<'a> Plotter<'a> {
-    pub fn new(metrics: &'a Metrics, length: u64, points: usize) -> Self {
+    pub fn new(metrics: &'a Metrics, start: u64, length: u64, points: usize) -> Self {
         let each = (points / metrics.quantities.len().max(1)).max(4);
         Self {
             metrics,
             step: length.div_ceil(each as u64),
+            start,
+            length,
             pens: Vec::new(),
         }
     }
 
-    /// A reading that `is_early` lies before the window, and only sets where its curve starts.
-    pub fn add(&mut self, metric: MetricId, values: &[MetricValue], time: u64, is_early: bool) {
+    /// A reading before the window only sets where its curve starts.
+    pub fn add(&mut self, metric: MetricId, values: &[MetricValue], time: u64) {
         let Some(class) = self.metrics.classes.get(&metric) else {
             return;
         };
@@ -118,17 +125,30 @@ impl<'a> Plotter<'a> {
                 value += pen.latest.1;
             }
             match pen {
-                Some(pen) if !is_early => pen.add((time, value), self.step),
+                Some(pen) if time >= self.start => pen.add((time, value), self.step),
                 Some(pen) => (pen.points[0], pen.latest) = ((time, value), (time, value)),
                 None => *pen = Some(Pen::new(reading != Reading::Level, (time, value))),
             }
         }
     }
 
-    /// A level holds until `end`.
-    pub fn finish(self, end: u64) -> Vec<Curve> {
-        let pens = self.pens.into_iter().enumerate();
-        pens.filter_map(|(quantity, pen)| pen?.finish(quantity, end))
+    /// The curves, cut to the window.
+    pub fn finish(self) -> Vec<Curve> {
+        let inside = |time: u64| time.saturating_sub(self.start).min(self.length);
+        let curve = |(quantity, pen): (usize, Option<Pen>)| {
+            let (steps, end) = pen?.finish();
+            let steps = steps.into_iter().map(|(time, value)| (inside(time), value));
+            let (points, end) = (Vec::from_iter(steps), inside(end));
+            (!points.is_empty()).then_some(Curve {
+                quantity,
+                points,
+                end,
+            })
+        };
+        self.pens
+            .into_iter()
+            .enumerate()
+            .filter_map(curve)
             .collect()
     }
 }
@@ -140,13 +160,15 @@ impl Pen {
             points: vec![first],
             highest: None,
             latest: first,
+            due: 0,
         }
     }
 
     #[inline]
     fn add(&mut self, reading: (u64, f64), step: u64) {
-        if reading.0 / step != self.latest.0 / step {
+        if reading.0 >= self.due {
             self.put_down();
+            self.due = reading.0.saturating_add(step);
         }
         self.latest = reading;
         if self.highest.is_none_or(|highest| reading.1 > highest.1) {
@@ -164,7 +186,8 @@ impl Pen {
         self.points.push(self.latest);
     }
 
-    fn finish(mut self, quantity: usize, end: u64) -> Option<Curve> {
+    /// The steps, and when the last ends. A level holds for ever.
+    fn finish(mut self) -> (Vec<(u64, f64)>, u64) {
         self.put_down();
         if self.is_rate {
             self.points.dedup_by_key(|point| point.0);
@@ -174,10 +197,11 @@ impl Pen {
             };
             self.points = self.points.windows(2).map(rate).collect();
         }
-        (!self.points.is_empty()).then_some(Curve {
-            quantity,
-            points: self.points,
-            end: if self.is_rate { self.latest.0 } else { end },
-        })
+        let end = if self.is_rate {
+            self.latest.0
+        } else {
+            u64::MAX
+        };
+        (self.points, end)
     }
 }

@@ -92,7 +92,8 @@ pub struct Lane {
     pub shortest: u64,
     /// Present exactly if calls are left out.
     pub slices: Option<Slices>,
-    /// How many samples went into its calls. A sampled frame lasts until the next event without it.
+    /// How many samples went into its calls. A sampled frame lasts until the next event without it,
+    /// and has `(no samples)` on top once two periods pass without any.
     pub samples: u64,
     /// The metrics that it recorded.
     pub curves: Vec<Curve>,
@@ -144,6 +145,7 @@ impl Timeline {
             metrics: curves::Metrics::of(trace),
             start,
             length: (end - start).max(1),
+            patience: scan::patience(trace),
             last_wanted: *request.window.end(),
         };
         let defined = request

@@ -39,7 +39,7 @@ impl Kind {
             "MPI",
             "waiting and threading",
             "I/O",
-            "measurement",
+            "not measured",
         ][self as usize]
     }
 }
@@ -60,8 +60,10 @@ impl From<Activity> for Kind {
 pub(super) const PROGRAM: u32 = 0;
 pub(super) const BUFFER_FLUSH: u32 = 1;
 pub(super) const MEASUREMENT_OFF: u32 = 2;
-const UNDEFINED: u32 = 3;
-const FIRST_OTHERS: u32 = 4;
+/// Lies on sampled frames when samples stop coming.
+pub(super) const NO_SAMPLES: u32 = 3;
+const UNDEFINED: u32 = 4;
+const FIRST_OTHERS: u32 = 5;
 
 pub(super) struct Regions {
     pub list: Vec<Region>,
@@ -98,10 +100,12 @@ impl Regions {
             marks::UNKNOWN_PROGRAM,
             "TRACE BUFFER FLUSH",
             "MEASUREMENT OFF",
+            "(no samples)",
             "(undefined region)",
         ];
         let mut list = Vec::from(states.map(artificial));
         let mut kinds: Vec<_> = list.iter().map(|it| Activity::of(it).into()).collect();
+        kinds[NO_SAMPLES as usize] = Kind::Measurement;
         list.extend(Kind::ALL.map(|kind| artificial(&format!("(other {})", kind.name()))));
         kinds.extend(Kind::ALL);
 

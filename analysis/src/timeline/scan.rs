@@ -3,13 +3,13 @@
 use std::ops::ControlFlow;
 
 use partitur_otf2::{
-    Archive, CallingContextId, Definitions, Error, Event, LocationId, MeasurementMode, Record,
-    StringId,
+    Archive, CallingContextId, Definitions, Error, Event, InterruptGeneratorMode, LocationId,
+    MeasurementMode, Record, StringId, def,
 };
 
 use super::calls::{Call, Longest};
 use super::curves::{Metrics, Plotter};
-use super::regions::{BUFFER_FLUSH, MEASUREMENT_OFF, PROGRAM, Regions};
+use super::regions::{BUFFER_FLUSH, MEASUREMENT_OFF, NO_SAMPLES, PROGRAM, Regions};
 use super::slices::Slicer;
 use super::{Budget, Lane};
 use crate::progress::Progress;
@@ -29,6 +29,17 @@ pub(super) struct Context<'a> {
     pub length: u64,
     /// Reading stops after this tick.
     pub last_wanted: u64,
+    /// For how many ticks a sample is taken to hold.
+    pub patience: u64,
+}
+
+/// Two periods of the slowest timer, since one sample may come late; for ever without a timer.
+pub(super) fn patience(trace: &Definitions) -> u64 {
+    let rate = trace.clock().map_or(0, |clock| clock.ticks_per_second) as f64;
+    let generators = trace.all::<def::InterruptGenerator>();
+    let timers = generators.filter(|it| it.mode == InterruptGeneratorMode::TIME);
+    let ticks = timers.map(|it| (2.0 * crate::replay::period(it) * rate) as u64);
+    ticks.max().unwrap_or(u64::MAX)
 }
 
 pub(super) struct Scanned {
@@ -51,8 +62,15 @@ pub(super) fn read(
     let outcome = archive.events(location).and_then(|mut events| {
         events.try_for_each(|record| {
             first.get_or_insert(record.time);
+            if record.time > scan.expiry {
+                scan.expire();
+            }
             scan.advance(record.time);
             if record.time > context.last_wanted {
+                // It tells how fast its counters rose up to the end of the window.
+                if let Event::Metric { metric, values } = record.event {
+                    scan.plotter.add(metric, values, record.time);
+                }
                 return ControlFlow::Break(());
             }
             scan.apply(&record);
@@ -76,6 +94,7 @@ pub(super) fn read(
 struct Frame {
     region: u32,
     start: u64,
+    is_sampled: bool,
 }
 
 struct Scan<'a> {
@@ -88,6 +107,8 @@ struct Scan<'a> {
     slicer: Slicer<'a>,
     plotter: Plotter<'a>,
     samples: u64,
+    /// When the innermost frame, if it was sampled, is no longer believed.
+    expiry: u64,
     /// The regions of a calling context, innermost first.
     path: Vec<u32>,
     program: Option<StringId>,
@@ -102,8 +123,14 @@ impl<'a> Scan<'a> {
             now: 0,
             calls: Longest::new(budget.calls),
             slicer: Slicer::new(&context.regions, context.length, budget.slices),
-            plotter: Plotter::new(&context.metrics, context.length, budget.points),
+            plotter: Plotter::new(
+                &context.metrics,
+                context.start,
+                context.length,
+                budget.points,
+            ),
             samples: 0,
+            expiry: u64::MAX,
             path: Vec::new(),
             program: None,
         }
@@ -139,7 +166,7 @@ impl<'a> Scan<'a> {
     fn apply_other(&mut self, event: &Event) {
         match *event {
             Event::Metric { metric, values } => {
-                self.plotter.add(metric, values, self.now, self.is_early());
+                self.plotter.add(metric, values, self.latest);
             }
             Event::CallingContextSample { context, .. } => {
                 self.samples += u64::from(!self.is_early());
@@ -150,6 +177,7 @@ impl<'a> Scan<'a> {
                 if let Some(context) = self.context.trace.calling_context(context) {
                     self.leave(self.context.regions.index(context.region));
                 }
+                self.set_expiry();
             }
             Event::BufferFlush { stop_time } => {
                 self.push(BUFFER_FLUSH);
@@ -177,13 +205,22 @@ impl<'a> Scan<'a> {
 
     #[inline(always)]
     fn push(&mut self, region: u32) {
+        self.push_frame(region, false);
+    }
+
+    #[inline(always)]
+    fn push_frame(&mut self, region: u32, is_sampled: bool) {
         let start = self.now;
-        self.stack.push(Frame { region, start });
+        self.stack.push(Frame {
+            region,
+            start,
+            is_sampled,
+        });
     }
 
     #[inline(always)]
     fn pop(&mut self) {
-        if let Some(Frame { region, start }) = self.stack.pop()
+        if let Some(Frame { region, start, .. }) = self.stack.pop()
             && !self.is_early()
         {
             self.calls.offer(Call {
@@ -222,25 +259,51 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Makes the stack the path of `context`. Frames that it has in common with the path go on,
-    /// except the innermost if that `is_entered` just now.
+    /// Puts the frames of `context` on the innermost region that was entered, which only its Leave
+    /// ends. Sampled frames that are there already go on.
     fn go_to(&mut self, context: CallingContextId, is_entered: bool) {
         let Context { trace, regions, .. } = self.context;
-        let frames = std::iter::successors(trace.calling_context(context), |frame| {
+        let Some(innermost) = trace.calling_context(context) else {
+            return;
+        };
+        let entered = self.stack.iter().rposition(|frame| !frame.is_sampled);
+        let (base, around) = entered.map_or((0, None), |it| (it + 1, Some(self.stack[it].region)));
+        let frames = std::iter::successors(Some(innermost), |frame| {
             trace.calling_context(frame.parent.defined()?)
         });
+        let frames = frames.skip(is_entered.into()).take(DEEPEST_CONTEXT);
+        let sampled = frames.map(|frame| regions.index(frame.region));
         self.path.clear();
         self.path
-            .extend((frames.take(DEEPEST_CONTEXT)).map(|frame| regions.index(frame.region)));
+            .extend(sampled.take_while(|&it| Some(it) != around));
 
-        let base = usize::from(self.stack.first().is_some_and(|f| f.region == PROGRAM));
-        let older = self.path.iter().skip(is_entered.into()).rev();
-        let common = (self.stack[base..].iter().zip(older))
+        let common = (self.stack[base..].iter().zip(self.path.iter().rev()))
             .take_while(|&(frame, &region)| frame.region == region)
             .count();
         self.unwind_to(base + common);
         for inner in (0..self.path.len() - common).rev() {
-            self.push(self.path[inner]);
+            self.push_frame(self.path[inner], true);
+        }
+        if is_entered {
+            self.push(regions.index(innermost.region));
+        }
+        self.set_expiry();
+    }
+
+    fn set_expiry(&mut self) {
+        self.expiry = match self.stack.last() {
+            Some(top) if top.is_sampled => self.latest.saturating_add(self.context.patience),
+            _ => u64::MAX,
+        };
+    }
+
+    /// A thread that sleeps gives no samples, and its last one must not pass for work.
+    #[cold]
+    fn expire(&mut self) {
+        let time = std::mem::replace(&mut self.expiry, u64::MAX);
+        self.advance(time);
+        if !self.stack.is_empty() {
+            self.push_frame(NO_SAMPLES, true);
         }
     }
 
@@ -254,7 +317,7 @@ impl<'a> Scan<'a> {
             visits: self.calls.offered,
             shortest: self.calls.shortest,
             samples: self.samples,
-            curves: self.plotter.finish(self.context.length),
+            curves: self.plotter.finish(),
         }
     }
 }

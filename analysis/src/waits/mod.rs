@@ -55,20 +55,30 @@ impl Waits {
     /// Reads all of `archive`, and then again the processes that lie on the critical path.
     /// Damage is an error only in the definitions.
     pub fn of(archive: &Archive, progress: &Progress) -> io::Result<Self> {
-        Self::with_messages(archive, progress, &mut |_| {})
+        Self::find(archive, progress, true, &mut |_| {})
     }
 
-    /// The same, and shows `watch` each message that has both ends.
+    /// Reads `archive` only once, so the critical path has no shares; and shows `watch` each
+    /// message that has both ends.
     pub fn with_messages(
         archive: &Archive,
         progress: &Progress,
+        watch: &mut dyn FnMut(Delivery),
+    ) -> io::Result<Self> {
+        Self::find(archive, progress, false, watch)
+    }
+
+    fn find(
+        archive: &Archive,
+        progress: &Progress,
+        with_shares: bool,
         watch: &mut dyn FnMut(Delivery),
     ) -> io::Result<Self> {
         let trace = &archive.definitions()?;
         let (context, ticks_per_second) = Context::new(archive, trace)?;
         let stage = &Stage::new(context);
         for process in &stage.processes {
-            progress.expect(2 * events_of(stage, process));
+            progress.expect((1 + u64::from(with_shares)) * events_of(stage, process));
         }
         let mut waits = Self {
             threads: threads_of(stage),
@@ -127,7 +137,8 @@ impl Waits {
         } = ledger;
         let totals = blame.into_totals();
         let mut course = jumps.walk(&lives)?;
-        let shares = course.shares(archive, stage, progress)?;
+        let shares = with_shares.then(|| course.shares(archive, stage, progress));
+        let shares = shares.transpose()?.unwrap_or_default();
 
         let mut sums = summing::Summing::new(waits, stage.paths(), ticks_per_second);
         sums.add_waits(rows, &lives);

@@ -5,6 +5,7 @@ mod from_otf;
 mod replay;
 mod script;
 mod summary;
+mod timeline;
 mod waits;
 
 use std::path::{Path, PathBuf};

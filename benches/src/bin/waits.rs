@@ -5,37 +5,12 @@
 use std::error::Error;
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
+use partitur_benches::commands::{cost, medians};
 use partitur_benches::traces::Stencil;
-use partitur_benches::{children_cpu_time, median};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-/// CPU seconds, wall seconds and peak MiB.
-fn cost(command: &mut Command) -> Result<[f64; 3]> {
-    let (cpu, wall) = (children_cpu_time(), Instant::now());
-    let mut timed = Command::new("time");
-    timed
-        .args(["-f", "%M"])
-        .arg(command.get_program())
-        .args(command.get_args());
-    let output = timed.stdout(Stdio::null()).output()?;
-    let (cpu, wall) = (children_cpu_time() - cpu, wall.elapsed());
-    let said = String::from_utf8_lossy(&output.stderr);
-    match said.trim().parse::<f64>() {
-        Ok(kibibytes) if output.status.success() => {
-            Ok([cpu.as_secs_f64(), wall.as_secs_f64(), kibibytes / 1024.0])
-        }
-        _ => Err(format!("{command:?}: {said}").into()),
-    }
-}
-
-fn medians(runs: usize, mut run: impl FnMut() -> Result<[f64; 3]>) -> Result<[f64; 3]> {
-    let runs = (0..runs).map(|_| run()).collect::<Result<Vec<_>>>()?;
-    Ok([0, 1, 2].map(|part| median(runs.iter().map(|run| run[part]))))
-}
 
 fn show(label: &str, events: u64, [cpu, wall, peak]: [f64; 3], peer: Option<[f64; 3]>) {
     let millions = events as f64 / 1e6;
@@ -176,7 +151,7 @@ fn main() -> Result<()> {
                 } else {
                     fs::remove_file(&output)
                 }?;
-                Ok(cost)
+                std::io::Result::Ok(cost)
             })?;
             show(&format!("  export --to {format}"), count, ours, peer);
         }

@@ -70,6 +70,17 @@ export function inkOn([red, green, blue]) {
 /** How far a colour fades into the card while another region is selected. */
 export const FADED = 0.72;
 
+/**
+ * The colour of a region's calls: strong if it is selected, and faded if another is.
+ * @param {number} region
+ * @param {number | null} selected
+ */
+export function regionColor(region, selected) {
+  if (region === selected)
+    return PALETTE[kindTone(data.regions[region].kind) + (theme.isDark ? 0 : 2)];
+  return mix(PALETTE[tones[region]], rgb(theme.card), selected === null ? 0 : FADED);
+}
+
 /** The style sheet's colours, for canvases. */
 export const theme = {
   isDark: false,

@@ -3,18 +3,18 @@
 /** @import { Data } from "page/schema.js" */
 
 /** @param {string} name */
-async function section(name) {
+function section(name) {
   const holder = document.getElementById(`section-${name}`);
-  const packed = await fetch(`data:;base64,${holder?.textContent ?? ""}`);
+  const text = atob(holder?.textContent ?? "");
   holder?.remove();
-  return new Response(packed.body?.pipeThrough(new DecompressionStream("gzip")));
+  const packed = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
+  return new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip")));
 }
 
 const [json, ...binary] = await Promise.all([
-  section("data").then((it) => it.json()),
-  ...["spread", "lanes", "curves", "arrows"].map(async (name) =>
-    (await section(name)).arrayBuffer(),
-  ),
+  section("data").json(),
+  ...["spread", "lanes", "curves", "arrows"].map((name) => section(name).arrayBuffer()),
 ]);
 
 /** @type {Data} */

@@ -33,7 +33,7 @@ function costRows(costs) {
   /** @type {(time: number | null, isEstimate?: boolean) => string} */
   const show = (time, isEstimate = costs.totalIsEstimate) => estimated(seconds(time), isEstimate);
   /** @type {Pair[]} */
-  const rows = [["Calls", count(costs.visits)]];
+  const rows = costs.visits > 0 ? [["Calls", count(costs.visits)]] : [];
   if (!hasTimes) return rows;
   rows.unshift(
     [

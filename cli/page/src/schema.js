@@ -54,7 +54,8 @@
 
 /**
  * @typedef {object} Finding
- * @property {string} message
+ * @property {string} kind
+ * @property {string} message Names are in backticks.
  * @property {string} advice
  * @property {number} seconds
  * @property {string | null} source
@@ -92,6 +93,7 @@
  * @property {number} samples
  * @property {number} arrows How many messages the section `arrows` holds.
  * @property {number} messages How many there were.
+ * @property {[lane: number, start: number, end: number][]} criticalPath
  * @property {LaneHead[]} lanes
  * @property {Quantity[]} quantities
  */

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use partitur_analysis::messages::Delivery;
 use partitur_analysis::timeline::{Curve, Lane, Timeline};
+use partitur_analysis::waits::Waits;
 use partitur_otf2::LocationId;
 use serde_json::{Value, json};
 
@@ -30,6 +31,22 @@ fn difference(from: u64, to: u64) -> u64 {
 /// The lanes that run code.
 fn threads<'a>(timeline: &'a Timeline, places: &Places) -> impl Iterator<Item = &'a Lane> {
     (timeline.lanes.iter()).filter(|lane| places.of_location(lane.location).thread.is_some())
+}
+
+fn lane_numbers(timeline: &Timeline, places: &Places) -> HashMap<LocationId, u64> {
+    let locations = threads(timeline, places).map(|lane| lane.location);
+    locations.zip(0..).collect()
+}
+
+/// The lane, start and end of those of its segments that the timeline has.
+pub fn critical_path(timeline: &Timeline, places: &Places, waits: &Waits) -> Vec<[u64; 3]> {
+    let lanes = lane_numbers(timeline, places);
+    let inside = |time: u64| time.saturating_sub(timeline.start).min(timeline.length);
+    let segments = waits.critical_path.segments.iter().filter_map(|segment| {
+        let lane = *lanes.get(&waits.threads[segment.thread as usize].location)?;
+        Some([lane, inside(segment.start), inside(segment.end)])
+    });
+    segments.filter(|[_, start, end]| start < end).collect()
 }
 
 pub fn write_lanes(
@@ -120,8 +137,7 @@ pub fn write_arrows(
     messages: &[Delivery],
     section: &mut Vec<u8>,
 ) -> usize {
-    let lanes: HashMap<LocationId, u64> =
-        (threads(timeline, places).map(|lane| lane.location).zip(0..)).collect();
+    let lanes = lane_numbers(timeline, places);
     let ends = |it: &Delivery| Some((it.sent, *lanes.get(&it.from)?, *lanes.get(&it.to)?));
     let mut arrows: Vec<_> = (messages.iter().filter_map(|it| Some((ends(it)?, it)))).collect();
     arrows.sort_unstable_by_key(|arrow| arrow.0);

@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use partitur_analysis::io::Files;
 use partitur_analysis::summary::{Selection, Summary, Warning};
 use partitur_cube::Reader;
 use serde_json::{Map, Value, json};
@@ -100,6 +101,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     })?;
     damage.extend(traced.iter().flat_map(Traced::damage));
 
+    let files = match traced {
+        Some(_) => report::files::of(&experiment, profile.definitions())?,
+        None => Files::of_profile(profile.definitions()),
+    };
+
     let mut page = Vec::new();
     for divisor in DIVISORS {
         if let (Some(traced), 2..) = (&mut traced, divisor) {
@@ -110,6 +116,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             profile: &profile,
             summary: &summary,
             traced: traced.as_ref(),
+            files: &files,
             damage: &damage,
         };
         page = page::assemble(&sources.sections(divisor)?)?;
@@ -140,6 +147,7 @@ struct Sources<'a> {
     profile: &'a Reader,
     summary: &'a Summary,
     traced: Option<&'a Traced>,
+    files: &'a Files,
     damage: &'a [String],
 }
 
@@ -170,15 +178,11 @@ impl Sources<'_> {
         if let Some(traced) = self.traced {
             add(&mut fields, traced.fields(&mut regions, &mut sections));
         }
-        let files = match self.traced {
-            Some(traced) => traced.files(definitions),
-            None => partitur_analysis::io::Files::of_profile(definitions),
-        };
-        add(&mut fields, files::fields(&files, most_rows));
+        add(&mut fields, files::fields(self.files, most_rows));
         let omitted = json!({
             "regions": regions.omitted(),
             "paths": summary.call_paths.len() - paths.len(),
-            "files": files.files.len().saturating_sub(most_rows),
+            "files": self.files.files.len().saturating_sub(most_rows),
         });
         fields.insert("omitted".into(), omitted);
         fields.insert("regions".into(), regions.into_json());

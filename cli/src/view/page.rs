@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use base64::display::Base64Display;
 use base64::prelude::*;
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -26,7 +27,7 @@ const MODULES: &[(&str, &str)] = modules! {
     "colors.js" "data.js" "format.js" "help.js" "inspector.js" "main.js" "parts/costs.js"
     "parts/dom.js" "parts/grid.js" "parts/surface.js" "parts/table.js" "parts/tooltip.js"
     "paths.js" "search.js" "spread.js" "state.js" "timeline/arrows.js" "timeline/axis.js"
-    "timeline/curves.js" "timeline/detail.js" "timeline/gestures.js" "timeline/lanes.js"
+    "timeline/critical.js" "timeline/curves.js" "timeline/detail.js" "timeline/gestures.js" "timeline/lanes.js"
     "timeline/paint.js" "timeline/preview.js" "timeline/probe.js" "timeline/rows.js"
     "timeline/strip.js" "timeline/view.js" "timeline/viewport.js" "views/calls.js"
     "views/communication.js" "views/counters.js" "views/files.js" "views/flame.js" "views/heat.js"
@@ -66,21 +67,24 @@ pub fn assemble(sections: &Sections) -> io::Result<Vec<u8>> {
     let map = json!({"imports": imports.collect::<Map<_, _>>()});
 
     let (before, after) = TEMPLATE.split_once(SLOT).expect("the template has it");
-    let mut page = Vec::new();
+    let size: usize = packed.iter().map(Vec::len).sum();
+    let mut page = Vec::with_capacity(size / 3 * 4 + (1 << 20));
     writeln!(page, "{before}<style>\n{STYLE}</style>")?;
     writeln!(page, r#"<script type="importmap">{map}</script>"#)?;
-    for ((name, _), text) in named.iter().zip(packed) {
+    for ((name, _), bytes) in named.iter().zip(packed) {
+        write!(page, r#"<script type="text/plain" id="section-{name}">"#)?;
         writeln!(
             page,
-            r#"<script type="text/plain" id="section-{name}">{text}</script>"#
+            "{}</script>",
+            Base64Display::new(&bytes, &BASE64_STANDARD)
         )?;
     }
     page.extend(after.as_bytes());
     Ok(page)
 }
 
-fn pack(bytes: &[u8]) -> io::Result<String> {
+fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::new(2));
     gzip.write_all(bytes)?;
-    Ok(BASE64_STANDARD.encode(gzip.finish()?))
+    gzip.finish()
 }

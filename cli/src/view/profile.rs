@@ -14,6 +14,7 @@ pub const MOST_ROWS: usize = 10_000;
 pub fn run(definitions: &Definitions, summary: &Summary, regions: &mut Regions) -> Value {
     let findings = summary.findings.iter().map(|finding| {
         json!({
+            "kind": finding.kind.slug(),
             "message": finding.message,
             "advice": finding.advice,
             "seconds": finding.seconds,

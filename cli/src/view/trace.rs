@@ -1,7 +1,6 @@
 //! What the page takes from a trace.
 
 use anyhow::{Context, Result, ensure};
-use partitur_analysis::io::Files;
 use partitur_analysis::summary::Warning;
 use partitur_analysis::timeline::{Budget, Request, Timeline, Traffic};
 use partitur_analysis::waits::Waits;
@@ -120,10 +119,6 @@ impl Traced {
         &self.waits.warnings
     }
 
-    pub fn files(&self, profile: &partitur_cube::Definitions) -> Files {
-        Files::of_profile(profile)
-    }
-
     pub fn fields(&self, regions: &mut Regions, sections: &mut Sections) -> Value {
         let (timeline, places, waits) = (&self.timeline, &self.places, &self.waits);
         let rate = self.trace.clock.ticks_per_second as f64;
@@ -137,6 +132,7 @@ impl Traced {
             "isPart": self.is_part,
             "samples": timeline.lanes.iter().map(|lane| lane.samples).sum::<u64>(),
             "lanes": lanes,
+            "criticalPath": lanes::critical_path(timeline, places, waits),
             "quantities": lanes::write_curves(timeline, places, rate, &mut sections.curves),
             "arrows": lanes::write_arrows(timeline, places, &self.traffic.kept, &mut sections.arrows),
             "messages": self.traffic.wanted,

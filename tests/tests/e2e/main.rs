@@ -14,3 +14,4 @@ mod sampling;
 mod survival;
 mod threads;
 mod user_api;
+mod view;

@@ -20,7 +20,7 @@ use crate::{Project, generate, tree};
 /// In the order in which they run: the quick ones first.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Step {
-    /// rustfmt, ruff, mypy, shellcheck, and whether generated files are fresh
+    /// rustfmt, ruff, mypy, shellcheck, tsc, oxlint, Prettier, and whether generated files are fresh
     Style,
     /// Clippy, and whether the fuzz targets compile
     Clippy,
@@ -99,6 +99,7 @@ fn style(project: &Project) -> Result<()> {
     let shell = &project.shell;
     rust_style(project)?;
     cmd!(shell, "ruff check --no-cache --extend-exclude target .").run()?;
+    cmd!(shell, "npm run --silent --prefix cli/page check").run()?;
 
     let sources = cmd!(shell, "git ls-files --cached --others --exclude-standard").read()?;
     let is_test = |path: &str| Path::new(path).iter().any(|part| part == "tests");

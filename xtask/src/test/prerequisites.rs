@@ -50,6 +50,9 @@ const PACKAGES: &[&str] = &[
     "valgrind",
     // A command's peak memory, in benchmarks.
     "time",
+    // The page of `partitur view`.
+    "chromium",
+    "nodejs",
     // aarch64.
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",
@@ -71,6 +74,32 @@ pub fn provide(project: &Project, insist: bool) -> Result<Option<String>> {
     let environment = project.target.join("python");
     python_environment(project, &environment)?;
     crate::put_first_on_path(&project.shell, environment.join("bin"))?;
+    let advice = node_packages(project)?;
+    ensure!(
+        !insist || advice.is_none(),
+        "{}",
+        advice.unwrap_or_default()
+    );
+    Ok(advice)
+}
+
+/// npm is not among the Debian packages, because Node from other sources brings its own.
+fn node_packages(project: &Project) -> Result<Option<String>> {
+    let shell = &project.shell;
+    let _inside = shell.push_dir("cli/page");
+    let (lock, stamp) = ("package-lock.json", "node_modules/installed.json");
+    if shell.read_file(stamp).ok() == Some(shell.read_file(lock)?) {
+        return Ok(None);
+    }
+    let install = cmd!(
+        shell,
+        "npm ci --engine-strict --ignore-scripts --no-audit --no-fund"
+    );
+    if let Err(error) = install.run() {
+        let needs = "the checks of the viewer's page need npm, and Node 20.19 or later";
+        return Ok(Some(format!("{needs}: {error}")));
+    }
+    shell.copy_file(lock, stamp)?;
     Ok(None)
 }
 

@@ -54,7 +54,7 @@ export function timeColumns(costs, first, whole = data.threadSeconds) {
     (part) => withBar(percent(part), part),
   );
   /** @type {Column<number>[]} */
-  const visits = [numberColumn("Calls", (row) => costs(row).visits, count)];
+  const visits = [numberColumn("Calls", (row) => costs(row).visits || null, count)];
   if (!hasTimes) return visits;
   visits.push(
     numberColumn(

@@ -44,6 +44,21 @@ export function button(label, act, attributes = {}) {
 }
 
 /**
+ * A button that stays pressed.
+ * @param {string} label
+ * @param {boolean} isPressed
+ * @param {() => void} changed
+ */
+export function toggle(label, isPressed, changed) {
+  const element = button(label, () => {
+    element.ariaPressed = String(element.ariaPressed !== "true");
+    changed();
+  });
+  element.ariaPressed = String(isPressed);
+  return element;
+}
+
+/**
  * A few buttons of which one is pressed, or a menu if they are many. With one option, nothing.
  * @param {string} label
  * @param {string[]} options

@@ -58,7 +58,7 @@ export function grid(label, source) {
     width = Math.min(
       (isSquare ? Math.min(440, surface.width - left - 2) : surface.width - left - 2) /
         columns.labels.length,
-      isSquare ? 72 : 160,
+      isSquare ? 90 : 320,
     );
     height = isSquare ? width : ROW;
     surface.clear(Math.ceil(TOP + height * rows.labels.length + 2));

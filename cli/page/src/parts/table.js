@@ -11,6 +11,7 @@ import { clamp } from "page/parts/surface.js";
  * @typedef {object} Column
  * @property {string} title
  * @property {string} [about]
+ * @property {boolean} [isText] Else it is set flush right.
  * @property {(row: Row) => number | string | null} key
  * @property {(row: Row) => Child} show
  */
@@ -19,11 +20,10 @@ import { clamp } from "page/parts/surface.js";
  * @template Row
  * @typedef {object} Source
  * @property {string} label
- * @property {() => Column<Row>[]} columns
+ * @property {() => Column<Row>[]} columns Rows start out sorted by the second.
  * @property {(order: (a: Row, b: Row) => number) => Row[]} rows
  * @property {(row: Row) => boolean} [isSelected]
  * @property {(row: Row) => void} [choose]
- * @property {number} [sortBy] The first order, as the index of a column.
  * @property {number} [batch] How many rows are shown at first.
  * @property {{level: (row: Row) => number, isOpen: (row: Row) => boolean | null, toggle: (row: Row) => void}} [tree]
  */
@@ -42,7 +42,7 @@ export function table(source) {
     el("thead", {}, head),
     body,
   );
-  let [sortBy, isAscending, first, limit] = [source.sortBy ?? 1, false, 0, source.batch ?? BATCH];
+  let [sortBy, isAscending, first, limit] = [1, false, 0, source.batch ?? BATCH];
   /** @type {Row[]} */
   let rows = [];
   /** @type {Row | undefined} */
@@ -51,15 +51,18 @@ export function table(source) {
   /** @param {Column<Row>[]} columns */
   function showHead(columns) {
     const hadFocus = head.contains(document.activeElement);
-    const cells = columns.map(({ title, about }, index) => {
+    const cells = columns.map(({ title, about, isText }, index) => {
       const sort = () => {
-        [sortBy, isAscending] = [index, index === sortBy ? !isAscending : index === 0];
+        [sortBy, isAscending] = [
+          index,
+          index === sortBy ? !isAscending : index === 0 || Boolean(isText),
+        ];
         update();
       };
       const order = index === sortBy ? (isAscending ? "ascending" : "descending") : null;
       return el(
         "th",
-        { scope: "col", "aria-sort": order, title: about ?? null },
+        { scope: "col", class: isText ? "words" : null, "aria-sort": order, title: about ?? null },
         button(title, sort, { class: "" }),
       );
     });
@@ -80,7 +83,7 @@ export function table(source) {
         "aria-level": source.tree ? source.tree.level(row) + 1 : null,
         "aria-expanded": source.tree?.isOpen(row) ?? null,
       },
-      ...columns.map(({ show }) => el("td", {}, show(row))),
+      ...columns.map(({ show, isText }) => el("td", { class: isText ? "words" : null }, show(row))),
     );
     element.addEventListener("focus", () => (current = row));
     element.addEventListener("click", ({ target }) => {

@@ -1,7 +1,7 @@
 // Paints stretches of time pixel by pixel. Each pixel shows what it covers, in proportion, so a
 // picture is true at every zoom, and its cost does not depend on how long the stretches are.
 
-import { FADED, PALETTE, mix, rgb, theme, tones } from "page/colors.js";
+import { FADED, PALETTE, mix, regionColor, rgb, theme, tones } from "page/colors.js";
 import { state } from "page/state.js";
 import { GUTTER } from "page/timeline/viewport.js";
 
@@ -14,6 +14,10 @@ const [CHOSEN, INSIDE] = [PALETTE.length, PALETTE.length + 1];
 /** A band with fewer pixels mixes its colours instead of stacking them. */
 const LEAST_STACKED = 8;
 
+/** @type {(red: number, green: number, blue: number, opacity: number) => number} */
+const packed = (red, green, blue, opacity) =>
+  (red << 24) | (green << 16) | (blue << 8) | Math.round(255 * opacity);
+
 export class Painter {
   /**
    * @param {Surface} surface Cleared already.
@@ -25,10 +29,14 @@ export class Painter {
     this.left = Math.round(GUTTER * surface.density);
     this.width = Math.max(1, surface.canvas.width - this.left);
     this.image = surface.pen.createImageData(this.width, Math.max(1, surface.canvas.height));
+    this.pixels = new DataView(this.image.data.buffer);
     /** For each tone: how much more of a pixel it covers than of the pixel before. */
     this.steps = Array.from({ length: INSIDE + 1 }, () => new Float64Array(this.width + 2));
     this.isUsed = new Uint8Array(INSIDE + 1);
-    this.full = [...PALETTE, PALETTE[tones[state.region ?? 0] ?? 0]];
+    this.full = [
+      ...PALETTE,
+      state.region === null ? PALETTE[0] : regionColor(state.region, state.region),
+    ];
     this.faded = this.full.map((color, tone) =>
       state.region === null || tone === CHOSEN ? color : mix(color, rgb(theme.card), FADED),
     );
@@ -83,7 +91,7 @@ export class Painter {
       for (let x = 1; x < this.width; x++) steps[x] += steps[x - 1];
     }
     if (mayStack && height >= LEAST_STACKED) this.#stack(used, top, bottom);
-    else this.#blend(used, top, bottom);
+    else for (let x = 0; x < this.width; x++) this.#column(x, top, bottom, this.#mixture(used, x));
     for (const tone of [...used, INSIDE]) this.steps[tone].fill(0);
     this.isUsed.fill(0);
   }
@@ -95,62 +103,68 @@ export class Painter {
   };
 
   /**
+   * Where time is cut finer than the pixels, each tone gets its part of the height.
    * @param {number[]} used
    * @param {number} top
    * @param {number} bottom
    */
   #stack(used, top, bottom) {
-    const pixels = new DataView(this.image.data.buffer);
-    const highest = Math.max(0, top);
+    const isPlain = Array.from({ length: this.width }, (_, x) =>
+      used.every((tone) => Math.abs(this.steps[tone][x] - 0.5) > 0.4999),
+    );
     for (let x = 0; x < this.width; x++) {
+      // Stacking the one pixel where two long stretches meet would only fray their edge.
+      if (isPlain[x] || (isPlain[x - 1] && isPlain[x + 1])) {
+        this.#column(x, top, bottom, this.#mixture(used, x));
+        continue;
+      }
       let below = bottom;
       let covered = 0;
       for (const tone of used) {
         covered += this.steps[tone][x];
-        const above = Math.max(highest, bottom - Math.round(covered * (bottom - top)));
-        if (above >= below) continue;
-        const color =
-          (this.#color(tone, 0, x) << 24) |
-          (this.#color(tone, 1, x) << 16) |
-          (this.#color(tone, 2, x) << 8) |
-          255;
-        for (let y = above; y < Math.min(below, this.image.height); y++)
-          pixels.setInt32(4 * (y * this.width + x), color);
+        const above = bottom - Math.round(Math.min(1, covered) * (bottom - top));
+        if (above < below)
+          this.#column(
+            x,
+            above,
+            below,
+            packed(this.#color(tone, 0, x), this.#color(tone, 1, x), this.#color(tone, 2, x), 1),
+          );
         below = above;
       }
     }
   }
 
   /**
+   * The mean colour of a pixel.
    * @param {number[]} used
-   * @param {number} top
-   * @param {number} bottom
+   * @param {number} x
    */
-  #blend(used, top, bottom) {
-    const line = new Uint8ClampedArray(4 * this.width);
-    for (let x = 0; x < this.width; x++) {
-      let red = 0;
-      let green = 0;
-      let blue = 0;
-      let covered = 0;
-      for (const tone of used) {
-        const share = this.steps[tone][x];
-        if (share < 1e-6) continue;
-        red += share * this.#color(tone, 0, x);
-        green += share * this.#color(tone, 1, x);
-        blue += share * this.#color(tone, 2, x);
-        covered += share;
-      }
-      if (covered === 0) continue;
-      line[4 * x] = red / covered;
-      line[4 * x + 1] = green / covered;
-      line[4 * x + 2] = blue / covered;
-      // A call far shorter than a pixel must not vanish.
-      line[4 * x + 3] = 255 * (0.25 + 0.75 * covered);
+  #mixture(used, x) {
+    let red = 0;
+    let green = 0;
+    let blue = 0;
+    let covered = 0;
+    for (const tone of used) {
+      const share = this.steps[tone][x];
+      if (share < 1e-6) continue;
+      red += share * this.#color(tone, 0, x);
+      green += share * this.#color(tone, 1, x);
+      blue += share * this.#color(tone, 2, x);
+      covered += share;
     }
-    for (let y = Math.max(0, top); y < Math.min(bottom, this.image.height); y++)
-      this.image.data.set(line, 4 * y * this.width);
+    // A call far shorter than a pixel must not vanish.
+    return covered === 0
+      ? 0
+      : packed(red / covered, green / covered, blue / covered, 0.25 + 0.75 * Math.min(1, covered));
   }
+
+  /** @type {(x: number, top: number, bottom: number, color: number) => void} */
+  #column = (x, top, bottom, color) => {
+    const last = Math.min(bottom, this.image.height);
+    for (let y = Math.max(0, top); y < last; y++)
+      this.pixels.setInt32(4 * (y * this.width + x), color);
+  };
 
   /** Puts the bands on the surface. */
   finish() {

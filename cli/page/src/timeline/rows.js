@@ -1,6 +1,6 @@
 // Lays lanes out as rows, and draws them.
 
-import { FADED, PALETTE, inkOn, mix, rgb, theme, tones } from "page/colors.js";
+import { inkOn, regionColor, theme } from "page/colors.js";
 import { data } from "page/data.js";
 import { placeName } from "page/format.js";
 import { isSelected, state } from "page/state.js";
@@ -22,7 +22,7 @@ import { GUTTER } from "page/timeline/viewport.js";
  */
 
 const [THINNEST, READABLE, THICKEST, LEVEL] = [3, 20, 44, 17];
-const NARROWEST_LABEL = 28;
+const NARROWEST_LABEL = 52;
 
 /**
  * All lanes in `room` pixels, with several to a row if need be.
@@ -67,6 +67,18 @@ export function listed(stacks) {
 export function heightOf(rows) {
   const last = rows.at(-1);
   return last ? last.y + last.height : 0;
+}
+
+/**
+ * The middle of each lane's last row.
+ * @param {Row[]} rows
+ * @param {number} scrolled
+ */
+export function laneMiddles(rows, scrolled) {
+  const middles = lanes.map(() => 0);
+  for (const { y, height, first, lanes: own } of rows)
+    middles.fill(y + height / 2 - scrolled, first, first + own.length);
+  return middles;
 }
 
 /**
@@ -124,47 +136,55 @@ export function drawRows(surface, viewport, all, scrolled) {
 }
 
 /**
+ * The stretches in view that are wide enough to mark. Those of the innermost region are joined
+ * across gaps too narrow to see.
+ * @param {Row} row
+ * @param {Viewport} viewport
+ * @param {number} pixel In ticks.
+ */
+function wideRuns(row, { from, to }, pixel) {
+  const stretches = stretchesOf(row, row.lanes[0]);
+  /** @type {{start: number, end: number, region: number}[]} */
+  const runs = [];
+  stretches.each(from, to, (index) => {
+    const start = stretches.start[index];
+    const end = stretches.end[index];
+    const region = stretches.region[index];
+    const isSlice = row.level === null && row.lanes[0].isSummarised;
+    if (stretches.share[index] < 0.98 || (end - start < 2 * pixel && !isSlice)) return;
+    const last = runs.at(-1);
+    if (row.level === null && last?.region === region && start - last.end < pixel) last.end = end;
+    else runs.push({ start, end, region });
+  });
+  return runs.filter(({ start, end }) => end - start >= 6 * pixel);
+}
+
+/**
  * Names the wide stretches, and parts calls that touch.
  * @param {Surface} surface
  * @param {Viewport} viewport
  * @param {Row} row
  */
 function label(surface, viewport, row) {
-  const stretches = stretchesOf(row, row.lanes[0]);
-  const { start, end, region, share, length } = stretches;
-  const isSliced = row.level === null && row.lanes[0].isSummarised;
-  const pixel = viewport.span / (surface.width - GUTTER);
   const lit =
     row.level === null && state.region !== null ? row.lanes[0].visitsOf(state.region) : null;
-  for (
-    let index = stretches.firstAfter(viewport.from);
-    index < length && start[index] < viewport.to;
-    index++
-  ) {
-    if (share[index] < 1) continue;
-    const from = start[index];
-    if (isSliced)
-      while (
-        share[index + 1] === 1 &&
-        region[index + 1] === region[index] &&
-        start[index + 1] === end[index]
-      )
-        index++;
-    if (end[index] - from < 6 * pixel) continue;
-    const left = Math.max(GUTTER, viewport.x(from, surface));
-    const right = Math.min(surface.width, viewport.x(end[index], surface));
-    const height = row.height - gapOf(row);
+  const height = row.height - gapOf(row);
+  for (const { start, end, region } of wideRuns(
+    row,
+    viewport,
+    viewport.span / (surface.width - GUTTER),
+  )) {
+    const left = Math.max(GUTTER, viewport.x(start, surface));
+    const right = Math.min(surface.width, viewport.x(end, surface));
     if (row.level !== null && right < surface.width)
       surface.box(theme.card, right - 1, row.y, 1, height);
-    if (right - left < NARROWEST_LABEL) continue;
-    const isLit =
-      state.region === null ||
-      state.region === region[index] ||
-      (lit !== null && lit.start[lit.firstAfter(from)] <= from);
-    const color = inkOn(mix(PALETTE[tones[region[index]]], rgb(theme.card), isLit ? 0 : FADED));
-    surface.text(data.regions[region[index]].name, left + 4, row.y + height / 2 + 0.5, {
-      room: right - left - 7,
-      color,
-    });
+    const { name } = data.regions[region];
+    if (right - left < Math.min(NARROWEST_LABEL, 8 + 6 * name.length)) continue;
+    const around = lit?.firstAfter(start) ?? 0;
+    const isInside = lit !== null && around < lit.length && lit.start[around] <= start;
+    const color = inkOn(
+      regionColor(region, isInside && region !== state.region ? null : state.region),
+    );
+    surface.text(name, left + 4, row.y + height / 2 + 0.5, { room: right - left - 6, color });
   }
 }

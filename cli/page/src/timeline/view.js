@@ -1,19 +1,20 @@
 // The timeline: a row for each thread, messages between them, and counters below.
 
 import { theme } from "page/colors.js";
-import { count, seconds } from "page/format.js";
-import { button, card, choice, el, kindLegend, onKeys } from "page/parts/dom.js";
+import { count, seconds, several } from "page/format.js";
+import { button, card, choice, el, kindLegend, onKeys, toggle } from "page/parts/dom.js";
 import { Surface, clamp } from "page/parts/surface.js";
 import { hideTip, showTip } from "page/parts/tooltip.js";
 import { isSelected, select, state } from "page/state.js";
 import { Arrows } from "page/timeline/arrows.js";
 import { axis } from "page/timeline/axis.js";
+import { drawCriticalPath, hasCriticalPath } from "page/timeline/critical.js";
 import { curveTrack } from "page/timeline/curves.js";
 import { detail } from "page/timeline/detail.js";
 import { onDrag, onWheel } from "page/timeline/gestures.js";
 import { DEEPEST, lanes } from "page/timeline/lanes.js";
 import { probe } from "page/timeline/probe.js";
-import { drawRows, fitted, heightOf, listed } from "page/timeline/rows.js";
+import { drawRows, fitted, heightOf, laneMiddles, listed } from "page/timeline/rows.js";
 import { strip } from "page/timeline/strip.js";
 import { GUTTER, Viewport, toSeconds, trace } from "page/timeline/viewport.js";
 
@@ -29,6 +30,8 @@ const TRACK = 72;
 const SURROUNDINGS = 340;
 /** Fewer lanes start out with their call stacks. */
 const FEW = 5;
+/** More lanes start out without arrows, which would be specks. */
+const MANY = 256;
 
 /** @param {Viewport} viewport */
 function metricTracks(viewport) {
@@ -70,7 +73,10 @@ export function timeline() {
     layOut,
     Number(lanes.length < FEW && trace.messages === 0),
   );
-  const arrowButton = button("Messages", toggleArrows, { "aria-pressed": true });
+  const [arrowButton, pathButton] = [
+    toggle("Messages", lanes.length <= MANY, redraw),
+    toggle("Critical path", false, redraw),
+  ];
 
   /** @type {Row[]} */
   let rows = [];
@@ -123,7 +129,16 @@ export function timeline() {
     surface.clear(Math.min(room(), heightOf(rows)));
     drawRows(surface, viewport, rows, scroller.scrollTop);
     arrowText.textContent = "";
-    if (trace.arrows > 0 && arrowButton.ariaPressed === "true") drawArrows();
+    const laneY = laneMiddles(rows, scroller.scrollTop);
+    const belowNames = rows[0].height >= 18 ? 8 : 0;
+    arrows.hide();
+    if (trace.arrows > 0 && arrowButton.ariaPressed === "true") drawArrows(laneY);
+    if (pathButton.ariaPressed === "true")
+      drawCriticalPath(
+        surface,
+        viewport,
+        laneY.map((y) => y + belowNames),
+      );
     if (brush) {
       surface.pen.globalAlpha = 0.3;
       surface.box(theme.text, brush.from.x, 0, brush.to.x - brush.from.x, surface.height);
@@ -137,26 +152,14 @@ export function timeline() {
     }
   }
 
-  function drawArrows() {
-    const laneY = lanes.map(() => 0);
-    for (const row of rows)
-      laneY.fill(
-        row.y + row.height / 2 - scroller.scrollTop,
-        row.first,
-        row.first + row.lanes.length,
-      );
+  /** @param {number[]} laneY */
+  function drawArrows(laneY) {
     const { drawn, inView } = arrows.draw(surface, viewport, laneY);
     const whose = state.rank === null ? "" : " of the selected rank";
     arrowText.textContent =
       drawn < inView
         ? `${count(drawn)} of ${count(inView)} arrows${whose}; zoom in for all`
-        : `${count(drawn)} arrows${whose}`;
-  }
-
-  function toggleArrows() {
-    arrowButton.ariaPressed = String(arrowButton.ariaPressed !== "true");
-    arrows.hide();
-    redraw();
+        : `${several(drawn, "arrow")}${whose}`;
   }
 
   /**
@@ -262,7 +265,13 @@ export function timeline() {
     button("+", keys["+"], { class: "", "aria-label": "Zoom in" }),
     button("Whole", keys[0], { class: "" }),
   );
-  const controls = [menu, trace.arrows > 0 && arrowButton, layout.element, zoomButtons];
+  const controls = [
+    menu,
+    trace.arrows > 0 && arrowButton,
+    hasCriticalPath && pathButton,
+    layout.element,
+    zoomButtons,
+  ];
   const body = [
     whole.canvas,
     ticks.canvas,

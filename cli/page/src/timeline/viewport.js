@@ -17,6 +17,7 @@ export const trace = data.timeline ?? {
   messages: 0,
   lanes: [],
   quantities: [],
+  criticalPath: [],
 };
 
 /** The pixels left of every chart, for its names. */

@@ -107,6 +107,7 @@ function waitTable() {
   /** @type {(title: string, field: "caller" | "causeRegion") => Column<Wait>} */
   const regionColumn = (title, field) => ({
     title,
+    isText: true,
     key: (wait) => name(wait[field]) ?? "",
     show: ({ [field]: region }) =>
       region === null ? NONE : el("div", { class: "short" }, regionLink(region)),
@@ -114,22 +115,22 @@ function waitTable() {
   /** @type {(title: string, field: "waiter" | "cause") => Column<Wait>} */
   const placeColumn = (title, field) => ({
     title,
+    isText: true,
     key: (wait) => wait[field]?.rank ?? null,
     show: ({ [field]: place }) => (place ? placeLink(place) : NONE),
   });
   const list = table({
     label: "Waits",
     batch: 20,
-    sortBy: 3,
     columns: () => [
       {
         title: "Waiting in",
         key: ({ region }) => name(region) ?? "",
         show: ({ region }) => (region === null ? NONE : regionName(region)),
       },
-      regionColumn("Called from", "caller"),
-      { title: "Kind", key: ({ kind }) => kind, show: ({ kind }) => kind },
       numberColumn("Time", (wait) => wait.seconds, seconds, "Summed over all threads"),
+      { title: "Kind", isText: true, key: ({ kind }) => kind, show: ({ kind }) => kind },
+      regionColumn("Called from", "caller"),
       placeColumn("Waited most", "waiter"),
       placeColumn("Most for", "cause"),
       regionColumn("Time lost in", "causeRegion"),

@@ -1,6 +1,6 @@
 // The flame graph: callers above what they call, each as wide as its total.
 
-import { FADED, PALETTE, css, inkOn, mix, rgb, theme, tones } from "page/colors.js";
+import { css, inkOn, regionColor } from "page/colors.js";
 import { data } from "page/data.js";
 import { amount, count, estimated, percent, placeName } from "page/format.js";
 import { hasTimes } from "page/parts/costs.js";
@@ -107,14 +107,9 @@ export function flame() {
     // It never shrinks, so that what is below does not jump away from the pointer.
     surface.clear(Math.max(surface.height, ROW * (1 + (boxes.at(-1)?.row ?? 0))));
     if (boxes.length === 0) surface.text("Nothing was measured here.", 0, ROW / 2);
-    const background = rgb(theme.card);
     for (const { path, x, width, row } of boxes) {
       const { region } = data.paths[path];
-      const color = mix(
-        PALETTE[tones[region]],
-        background,
-        state.region === null || state.region === region ? 0 : FADED,
-      );
+      const color = regionColor(region, state.region);
       surface.pen.fillStyle = css(color);
       surface.pen.beginPath();
       surface.pen.roundRect(x, row * ROW, width > 2 ? width - 1 : width, ROW - 1, 3);
@@ -139,7 +134,7 @@ export function flame() {
       ["Share", percent(weights.total[path] / sum(roots))],
       ["Self", show(weights.self[path])],
     ];
-    if (!weights.isLocal && weights.unit === "s")
+    if (!weights.isLocal && weights.unit === "s" && data.paths[path].costs.visits > 0)
       rows.push(["Calls", count(data.paths[path].costs.visits)]);
     return { title: pathName(path), rows };
   }

@@ -15,7 +15,6 @@ import {
   regionLink,
   stack,
   swatched,
-  withBar,
 } from "page/parts/dom.js";
 import { select } from "page/state.js";
 import { preview } from "page/timeline/preview.js";
@@ -67,8 +66,20 @@ function tiles() {
   );
 }
 
+/**
+ * Sets off what is in backticks.
+ * @param {string} text
+ */
+function sentence(text) {
+  return text
+    .split(/`([^`]+)`/)
+    .map((part, index) =>
+      index % 2 === 1 ? el("code", {}, part) : part.replaceAll(/(\d) (?=[mµn]?s\b)/g, "$1\u00a0"),
+    );
+}
+
 /** @param {Finding} finding */
-function findingItem({ message, advice, seconds: cost, source, region, rank, thread }) {
+function findingItem({ kind, message, advice, seconds: cost, source, region, rank, thread }) {
   const where = el(
     "div",
     { class: "where" },
@@ -76,11 +87,21 @@ function findingItem({ message, advice, seconds: cost, source, region, rank, thr
     rank !== null && placeLink({ rank, thread }),
     source && el("span", { class: "muted" }, source),
   );
+  // Its advice is to make a trace.
+  const hasAnswer = kind === "mpi_time" && data.waits.length > 0;
+  const waits = button("See who waits for whom.", () => select({ view: "communication" }), {
+    class: "link",
+  });
   const text = el(
     "div",
     { class: "grow" },
-    el("p", {}, message),
-    el("p", { class: "muted" }, advice),
+    el(
+      "p",
+      {},
+      ...sentence(message),
+      " ",
+      el("span", { class: "muted" }, hasAnswer ? waits : advice),
+    ),
     where,
   );
   return el("li", {}, el("span", { class: "cost" }, seconds(cost)), text);
@@ -117,15 +138,23 @@ function split() {
   const factors = data.efficiencies
     .slice(1)
     .map(({ name, parallel, loadBalance, communication }) => {
-      const text = `${name} efficiency (balance ${percent(loadBalance)}, communication ${percent(communication)})`;
-      return /** @type {Pair} */ ([text, withBar(percent(parallel), parallel)]);
+      const product = el(
+        "span",
+        { class: "muted" },
+        `balance ${percent(loadBalance)} × communication ${percent(communication)}`,
+      );
+      return /** @type {Pair} */ ([
+        el("span", {}, el("strong", {}, `${name} efficiency `), product),
+        percent(parallel),
+      ]);
     });
   return card(
     "Where the time went",
     data.startup > 0 && "without MPI start-up and end",
     [],
     el("div", { class: "split" }, ...bar),
-    pairs([...rows, ...factors]),
+    pairs(rows),
+    factors.length > 0 && el("div", { class: "note" }, pairs(factors)),
   );
 }
 
@@ -137,7 +166,9 @@ export function overview() {
   const warnings = el(
     "ul",
     { class: "caution", "aria-label": "Reasons for distrust" },
-    ...data.warnings.map((text) => el("li", {}, text)),
+    ...data.warnings.map((text) =>
+      el("li", {}, ...sentence(text.charAt(0).toUpperCase() + text.slice(1))),
+    ),
   );
   const element = stack(
     data.warnings.length > 0 && warnings,

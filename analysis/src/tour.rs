@@ -172,7 +172,7 @@ impl<'a> Tour<'a> {
         let mut followers: Vec<_> = processes.map(|it| Follower::new(&self.stage, it)).collect();
         let mut stacks: Vec<_> = ids.iter().map(|_| Stack::default()).collect();
         let mut count = 0;
-        let mut apply = |record: Record| {
+        let mut apply = |record: &Record| {
             let index: usize = if ids.len() == 1 {
                 0
             } else {
@@ -188,7 +188,7 @@ impl<'a> Tour<'a> {
             let seen = match place.thread {
                 Some(thread) => {
                     let follower = &mut followers[(place.rank - ranks.start) as usize];
-                    self.step(follower, thread as usize, stack, spot, &record, &mut see)
+                    self.step(follower, thread as usize, stack, spot, record, &mut see)
                 }
                 None => see(spot, Sight::Other(&record.event)),
             };
@@ -198,7 +198,7 @@ impl<'a> Tour<'a> {
         let (mut events, mut damage) =
             (self.archive.merged_events_among(&ids, readers), Vec::new());
         loop {
-            match events.try_for_each(&mut apply) {
+            match events.try_for_each(|record| apply(&record)) {
                 Ok(ControlFlow::Continue(())) => break,
                 Ok(ControlFlow::Break(error)) => return Err(error),
                 Err(error) => damage.push(error.to_string()),
@@ -215,9 +215,10 @@ impl<'a> Tour<'a> {
 
     #[inline]
     fn nanoseconds(&self, ticks: u64) -> u64 {
-        let exact = ticks.saturating_sub(self.start) as f64 * self.nanoseconds_per_tick;
+        let exact =
+            ticks.saturating_sub(self.start).cast_signed() as f64 * self.nanoseconds_per_tick;
         // Readers take times as signed.
-        (exact + 0.5) as i64 as u64
+        ((exact + 0.5) as i64).max(0).cast_unsigned()
     }
 
     #[inline(never)]

@@ -165,6 +165,10 @@ impl<'a> Follower<'a> {
     pub fn index(&self, location: LocationId) -> usize {
         match self.locations {
             [_] => 0,
+            // Where Score-P's numbering puts it.
+            all if all.get((location.0 >> 32) as usize) == Some(&location) => {
+                (location.0 >> 32) as usize
+            }
             all => all.partition_point(|&other| other < location),
         }
     }
@@ -173,23 +177,35 @@ impl<'a> Follower<'a> {
     /// was spent.
     #[inline(always)]
     pub fn apply(&mut self, index: usize, record: &Record, mut spend: impl FnMut(usize, u64)) {
-        let before = self.cursors[index].node;
         match record.event {
-            Event::Enter { .. }
-            | Event::Leave { .. }
-            | Event::CallingContextEnter { .. }
+            Event::Enter { region } => spend(self.cross(index, region, true), record.time),
+            Event::Leave { region } => spend(self.cross(index, region, false), record.time),
+            Event::CallingContextEnter { .. }
             | Event::CallingContextLeave { .. }
+            | Event::CallingContextSample { .. }
             | Event::ThreadTeamBegin { .. }
             | Event::ThreadTeamEnd { .. }
             | Event::ThreadTaskSwitch { .. }
-            | Event::ThreadTaskComplete { .. } => {
-                self.crew.apply(index, record);
-                let node = self.node(index);
-                self.cursors[index].node = node;
-                // Waking a worker counts for the place of the fork.
-                let wakes = before == ROOT && matches!(record.event, Event::ThreadTeamBegin { .. });
-                spend(if wakes { node } else { before }, record.time);
-            }
+            | Event::ThreadTaskComplete { .. }
+            | Event::BufferFlush { .. }
+            | Event::MeasurementOnOff { .. }
+            | Event::ProgramBegin { .. } => self.apply_rare(index, *record, &mut spend),
+            _ => spend(self.cursors[index].node, record.time),
+        }
+    }
+
+    /// An Enter or a Leave. Returns the node in which the time up to it was spent.
+    #[inline(always)]
+    pub fn cross(&mut self, index: usize, region: RegionId, is_enter: bool) -> usize {
+        let thread = self.crew.thread_mut(index);
+        thread.cross(region, is_enter);
+        std::mem::replace(&mut self.cursors[index].node, thread.top.node)
+    }
+
+    #[inline(never)]
+    fn apply_rare(&mut self, index: usize, record: Record, spend: &mut dyn FnMut(usize, u64)) {
+        let before = self.cursors[index].node;
+        match record.event {
             Event::CallingContextSample { context, .. } => {
                 self.cursors[index].node = self.crew.thread_mut(index).frame_node(context);
                 spend(self.cursors[index].node, record.time);
@@ -206,7 +222,14 @@ impl<'a> Follower<'a> {
                 };
             }
             Event::ProgramBegin { name, .. } => self.name_program(record.location, name),
-            _ => spend(before, record.time),
+            _ => {
+                self.crew.apply(index, &record);
+                let node = self.node(index);
+                self.cursors[index].node = node;
+                // Waking a worker counts for the place of the fork.
+                let wakes = before == ROOT && matches!(record.event, Event::ThreadTeamBegin { .. });
+                spend(if wakes { node } else { before }, record.time);
+            }
         }
     }
 

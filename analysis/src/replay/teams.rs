@@ -161,6 +161,7 @@ impl<'a> Crew<'a> {
         &self.members[index].thread
     }
 
+    #[inline(always)]
     pub fn thread_mut(&mut self, index: usize) -> &mut Thread<'a> {
         &mut self.members[index].thread
     }

@@ -209,6 +209,26 @@ impl<'a> Thread<'a> {
         node
     }
 
+    /// An Enter or Leave for whoever wants only the call path. It touches no node's figures.
+    #[inline(always)]
+    pub fn cross(&mut self, region: RegionId, is_enter: bool) {
+        if is_enter {
+            let known = self.tree.find_call(self.top.node, region);
+            let node = known.unwrap_or_else(|| self.add_call(self.top.node, region));
+            self.outer.push(self.top);
+            self.top = Frame {
+                node,
+                region,
+                entered: Some(0),
+                is_visit: false,
+            };
+        } else if self.top.region == region && self.top.entered.is_some() {
+            self.top = self.outer.pop().unwrap_or(self.top);
+        } else {
+            self.leave(region);
+        }
+    }
+
     /// Goes on below `node`, without measuring the time spent in `node` itself.
     pub fn pass_through(&mut self, node: usize) {
         self.push(Frame::passing(node));

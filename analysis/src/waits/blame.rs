@@ -4,6 +4,7 @@
 //! the wait more than the one that waited. The path in which it spent most more is the cause. That
 //! need not be what it was doing during the wait.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
@@ -27,6 +28,8 @@ struct History {
     /// The ends and paths of its stretches, the first of which begins at `start`.
     stretches: VecDeque<(u64, u32)>,
     start: u64,
+    /// Where the last search ended. The next one is near.
+    hint: Cell<usize>,
     /// When it was last in step with other ranks, and with other threads of its own.
     in_step: [u64; 2],
     rank: u32,
@@ -46,10 +49,34 @@ pub(super) struct Blame {
 }
 
 impl History {
+    /// How many stretches end before `time`. A plain binary search would miss the cache at each step.
+    fn ending_before(&self, time: u64) -> usize {
+        let (len, is_before) = (self.stretches.len(), |index: usize| {
+            self.stretches[index].0 < time
+        });
+        let (mut low, mut high, mut step) = (self.hint.get().min(len), self.hint.get().min(len), 4);
+        while high < len && is_before(high) {
+            (low, high, step) = (high + 1, (high + step).min(len), 2 * step);
+        }
+        while low > 0 && !is_before(low - 1) {
+            (high, low, step) = (low - 1, low.saturating_sub(step), 2 * step);
+        }
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if is_before(middle) {
+                (middle + 1, high)
+            } else {
+                (low, middle)
+            };
+        }
+        self.hint.set(low);
+        low
+    }
+
     /// The paths and times between `from` and `to`, latest first, each with its start.
     #[inline]
     fn back(&self, from: u64, to: u64) -> impl Iterator<Item = (u32, u64, u64)> {
-        let count = self.stretches.partition_point(|&(end, _)| end < to) + 1;
+        let count = self.ending_before(to) + 1;
         (0..count.min(self.stretches.len()))
             .rev()
             .map_while(move |index| {
@@ -82,7 +109,7 @@ impl Blame {
 
     /// Adds a round's stretches of one process, and forgets old ones.
     pub fn add(&mut self, Batch { stretches, notes }: &Batch) {
-        let kept = (MEMORY / self.histories.len().max(1)).clamp(128, 1 << 14) + stretches.len();
+        let kept = (MEMORY / self.histories.len().max(1)).clamp(128, 1 << 11) + stretches.len();
         for &Stretch { thread, path, end } in stretches {
             let history = &mut self.histories[thread as usize];
             if path != IDLE {
@@ -96,6 +123,7 @@ impl Blame {
             }
             if history.stretches.len() >= kept {
                 history.start = history.stretches.pop_front().map_or(0, |(end, _)| end);
+                history.hint.update(|hint| hint.saturating_sub(1));
             }
             history.stretches.push_back((end, path));
         }
@@ -167,6 +195,7 @@ impl Blame {
         let both = [waiter as usize, cause as usize];
         let level = usize::from(self.histories[both[0]].rank == self.histories[both[1]].rank);
         let [one, other] = both.map(|thread| self.histories[thread].in_step[level]);
+        let pair = (waiter.min(cause), waiter.max(cause));
         match delay.meeting {
             Meeting::Handover => delay.stay.start,
             Meeting::Group | Meeting::Tie => {
@@ -175,14 +204,13 @@ impl Blame {
                     *in_step = end.max(*in_step);
                 }
                 one.min(other)
+                    .max(self.pairs.get(&pair).copied().unwrap_or(0))
             }
             Meeting::Pair => {
                 if self.pairs.len() >= MOST_PAIRS {
                     self.pairs.clear();
                 }
-                let last = self
-                    .pairs
-                    .insert((waiter.min(cause), waiter.max(cause)), end);
+                let last = self.pairs.insert(pair, end);
                 one.min(other).max(last.unwrap_or(0))
             }
         }

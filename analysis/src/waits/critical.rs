@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use std::io;
 use std::ops::ControlFlow;
 
-use partitur_otf2::{Archive, Record};
+use partitur_otf2::Archive;
 use rayon::prelude::*;
 
 use super::Segment;
@@ -210,6 +210,13 @@ impl Account {
 
     #[inline(always)]
     fn spend(&mut self, node: usize, until: u64, cellar: &Cellar) {
+        if until > self.segment[0] {
+            self.add(node, until, cellar);
+        }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, node: usize, until: u64, cellar: &Cellar) {
         while until > self.segment[0] {
             let [start, end] = self.segment;
             if node >= self.sums.len() {
@@ -249,21 +256,36 @@ fn shares_of(
         let readers = process.locations.len() * rayon::current_num_threads();
         let mut events = archive.merged_events_among(&process.locations, readers);
         let mut count = 0;
-        let mut visit = |record: Record| {
-            let index = follower.index(record.location);
-            let account = &mut accounts[index];
-            follower.apply(index, &record, |node, until| {
-                account.spend(node, until, cellar)
-            });
-            count += 1;
-            if count % EVENTS_PER_ADVANCE == 0 && unread >= EVENTS_PER_ADVANCE {
-                unread -= EVENTS_PER_ADVANCE;
-                progress.advance(EVENTS_PER_ADVANCE);
+        loop {
+            let read = events.try_for_each(
+                #[inline(always)]
+                |record| {
+                    let index = follower.index(record.location);
+                    let account = &mut accounts[index];
+                    follower.apply(
+                        index,
+                        &record,
+                        #[inline(always)]
+                        |node, until| account.spend(node, until, cellar),
+                    );
+                    count += 1;
+                    if count % EVENTS_PER_ADVANCE == 0 {
+                        ControlFlow::Break(())
+                    } else {
+                        ControlFlow::Continue(())
+                    }
+                },
+            );
+            match read {
+                Ok(ControlFlow::Continue(())) => break,
+                Ok(ControlFlow::Break(())) => {
+                    progress.advance(EVENTS_PER_ADVANCE.min(unread));
+                    unread = unread.saturating_sub(EVENTS_PER_ADVANCE);
+                }
+                // The first reading has reported it.
+                Err(_) => {}
             }
-            ControlFlow::<()>::Continue(())
-        };
-        // The first reading has reported any damage.
-        while events.try_for_each(&mut visit).is_err() {}
+        }
     }
     progress.advance(unread);
     let mut shares = Vec::new();

@@ -45,8 +45,8 @@ use meetings::{Mark, Meetings, Results};
 use notes::Batch;
 use reader::Reader;
 
-/// The notes and stretches of one round, over all processes. Few enough to stay in the cache.
-const ROUND: usize = 1 << 15;
+/// The notes and stretches of one round, over all processes.
+const ROUND: usize = 1 << 17;
 const LEAST_BATCH: usize = 128;
 
 const MOST_UNMATCHED: u64 = 4_000_000;
@@ -175,7 +175,11 @@ fn in_rounds(
     progress: &Progress,
     mut take: impl FnMut(&[Batch]) -> io::Result<()>,
 ) -> io::Result<()> {
-    let room = (ROUND / readers.len().max(1)).max(LEAST_BATCH);
+    // A busy process needs more room than the others to advance as far.
+    let size = |reader: &Reader| events_of(reader.scribe.stage, reader.scribe.process) as f64 + 1.0;
+    let all: f64 = readers.iter().map(size).sum();
+    let room = |reader| ((ROUND as f64 * size(reader) / all) as usize).max(LEAST_BATCH);
+    let rooms: Vec<_> = readers.iter().map(room).collect();
     let mut batches: Vec<_> = readers.iter().map(|_| Batch::default()).collect();
     let (mut span, mut reported) = (0_u64, 0);
     while let Some(start) = readers.iter().filter_map(|reader| reader.now).min() {
@@ -183,8 +187,10 @@ fn in_rounds(
         let mut shortfall = None;
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| {
-                let read = |reader: &mut Reader| reader.read(limit, room).then_some(reader.now)?;
-                shortfall = readers.par_iter_mut().filter_map(read).min();
+                let read = |(reader, &room): (&mut Reader, _)| {
+                    reader.read(limit, room).then_some(reader.now)?
+                };
+                shortfall = readers.par_iter_mut().zip(&rooms).filter_map(read).min();
             });
             take(&batches)
         })?;

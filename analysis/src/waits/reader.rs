@@ -59,6 +59,16 @@ pub(super) struct Open {
     pub start: u64,
 }
 
+impl Thread {
+    /// A call of MPI counts as a whole, when it ends.
+    #[inline(always)]
+    fn spend(&mut self, node: usize, until: u64) {
+        if self.call.is_none() {
+            self.lap.spend(node, until);
+        }
+    }
+}
+
 impl<'a> Reader<'a> {
     pub fn new(
         archive: &Archive,
@@ -97,16 +107,20 @@ impl<'a> Reader<'a> {
             return false;
         }
         let most = self.count + MOST_EVENTS;
-        let mut visit = |record: Record| {
-            self.scribe.apply(&record);
-            self.count += 1;
-            if record.time > limit || self.scribe.batch.len() >= room || self.count >= most {
-                return ControlFlow::Break(record.time);
-            }
-            ControlFlow::Continue(())
-        };
         loop {
-            match self.events.try_for_each(&mut visit) {
+            let read = self.events.try_for_each(
+                #[inline(always)]
+                |record| {
+                    self.scribe.apply(record);
+                    self.count += 1;
+                    if record.time > limit || self.scribe.batch.len() >= room || self.count >= most
+                    {
+                        return ControlFlow::Break(record.time);
+                    }
+                    ControlFlow::Continue(())
+                },
+            );
+            match read {
                 Ok(ControlFlow::Break(time)) => {
                     self.now = Some(time);
                     return time <= limit;
@@ -124,30 +138,41 @@ impl<'a> Reader<'a> {
 
 impl Scribe<'_> {
     #[inline(always)]
-    fn apply(&mut self, record: &Record) {
+    fn apply(&mut self, record: Record) {
         let index = self.follower.index(record.location);
+        match record.event {
+            Event::Enter { region } => self.apply_region::<true>(index, record.time, region),
+            Event::Leave { region } => self.apply_region::<false>(index, record.time, region),
+            Event::Metric { .. } => {}
+            _ => self.apply_other(index, &{ record }),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_region<const IS_ENTER: bool>(&mut self, index: usize, time: u64, region: RegionId) {
+        self.advance(index, time);
+        let node = self.follower.cross(index, region, IS_ENTER);
+        self.threads[index].spend(node, time);
+        self.classify(index, region, IS_ENTER);
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, index: usize, time: u64) {
         if self.threads[index].first.is_none() {
-            self.threads[index].first = Some(record.time);
-            self.idle_until(index, record.time);
+            self.begin_thread(index, time);
         }
         let thread = &mut self.threads[index];
-        thread.now = thread.now.max(record.time);
-        let trace = self.stage.trace();
-        let region_of = |context| {
-            trace
-                .calling_context(context)
-                .map(|it| it.region)
-                .unwrap_or_default()
-        };
-        let (region, is_enter) = match record.event {
-            Event::Enter { region } => (region, true),
-            Event::Leave { region } => (region, false),
-            Event::CallingContextEnter { context, .. } => (region_of(context), true),
-            Event::CallingContextLeave { context } => (region_of(context), false),
-            Event::Metric { .. } => return,
-            _ => return self.apply_other(index, record),
-        };
-        self.follow(index, record);
+        thread.now = thread.now.max(time);
+    }
+
+    #[cold]
+    fn begin_thread(&mut self, index: usize, time: u64) {
+        self.threads[index].first = Some(time);
+        self.idle_until(index, time);
+    }
+
+    #[inline(always)]
+    fn classify(&mut self, index: usize, region: RegionId, is_enter: bool) {
         let class = self.classes.get(region);
         if class != Class::Work {
             self.cross(index, region, class, is_enter);
@@ -157,15 +182,10 @@ impl Scribe<'_> {
         }
     }
 
-    #[inline(always)]
     pub fn follow(&mut self, index: usize, record: &Record) {
-        let Thread { lap, call, .. } = &mut self.threads[index];
-        // A call of MPI counts as a whole, when it ends.
-        self.follower.apply(index, record, |node, until| {
-            if call.is_none() {
-                lap.spend(node, until);
-            }
-        });
+        let thread = &mut self.threads[index];
+        self.follower
+            .apply(index, record, |node, until| thread.spend(node, until));
     }
 
     /// Enters or leaves a region that may wait.
@@ -191,6 +211,7 @@ impl Scribe<'_> {
 
     #[inline(never)]
     fn apply_other(&mut self, index: usize, record: &Record) {
+        self.advance(index, record.time);
         let thread = &mut self.threads[index];
         if let Some(event) = notes::of_mpi(&record.event) {
             thread.events.push(event);
@@ -216,6 +237,17 @@ impl Scribe<'_> {
             }
         } else if let Event::MpiCollectiveBegin = record.event {
             thread.collective = thread.call.is_none().then_some(thread.now);
+        } else if let Event::CallingContextEnter { context, .. }
+        | Event::CallingContextLeave { context } = record.event
+        {
+            self.follow(index, record);
+            let region = self
+                .stage
+                .trace()
+                .calling_context(context)
+                .map(|it| it.region);
+            let is_enter = matches!(record.event, Event::CallingContextEnter { .. });
+            self.classify(index, region.unwrap_or_default(), is_enter);
         } else {
             self.apply_threading(index, record);
         }

@@ -1,6 +1,6 @@
 //! `partitur waits` and `partitur export` beside `otf2-print --silent`, which only reads: whole
-//! processes. The first argument is the number of events in millions; the last row of waits has ten
-//! times as many, so `waits 50` goes up to 500 million, in about 7 GB of `TMPDIR`.
+//! processes. The first argument is the number of events in millions, and the second chooses rows
+//! by their names: `waits 500 4096` takes about 7 GB of `TMPDIR`.
 
 use std::error::Error;
 use std::fs;
@@ -122,9 +122,15 @@ fn main() -> Result<()> {
             false,
         ),
     ] {
+        if std::env::args()
+            .nth(2)
+            .is_some_and(|wanted| !label.contains(&wanted))
+        {
+            continue;
+        }
         let directory = tempfile::tempdir()?;
         let (anchor, count) = shape.write(directory.path())?;
-        let runs = if shape.events > events { 1 } else { 3 };
+        let runs = if shape.events > 20_000_000 { 1 } else { 3 };
         // otf2-print holds a megabyte and a descriptor for each location.
         let peer = (shape.ranks < 1000)
             .then(|| {

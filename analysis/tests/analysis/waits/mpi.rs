@@ -55,6 +55,26 @@ fn an_old_delay_does_not_answer_for_a_new_one() {
 }
 
 #[test]
+fn a_delay_that_a_message_made_up_for_does_not_answer_for_a_collective() {
+    let waits = ranks(&[
+        "0 MPI_Recv(50 recv:1) MPI_Allreduce(60 ALLREDUCE)",
+        "0 old(50) MPI_Send(send:0) new(60) MPI_Allreduce(ALLREDUCE)",
+    ]);
+    assert_eq!(
+        found(&waits)[1],
+        "wait_at_collective 10 0:MPI_Allreduce < 1:new"
+    );
+    let waits = ranks(&[
+        "0 MPI_Recv(50 recv:1) other(90) MPI_Recv(recv:1) MPI_Allreduce(100 ALLREDUCE)",
+        "0 old(50) MPI_Send(send:0) MPI_Ssend(send:0 90) new(100) MPI_Allreduce(ALLREDUCE)",
+    ]);
+    assert_eq!(
+        found(&waits)[2],
+        "wait_at_collective 10 0:MPI_Allreduce < 1:new"
+    );
+}
+
+#[test]
 fn only_a_send_that_lasts_waits_for_its_receiver() {
     let receiver = "0 work(30) MPI_Recv(32 recv:0)";
     assert_eq!(found(&ranks(&["0 MPI_Send(send:1 1)", receiver])), NOTHING);

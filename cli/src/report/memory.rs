@@ -1,10 +1,12 @@
 //! The report's section on allocations.
 
+use std::collections::BTreeMap;
 use std::iter;
 
 use anyhow::Result;
 use partitur_analysis::summary::{Amount, Costs};
 use partitur_analysis::wording;
+use partitur_cube::Region;
 use serde_json::json;
 
 use super::section::Section;
@@ -71,12 +73,67 @@ impl Usage {
     }
 }
 
+/// Whether a frame only passes its caller's request on: one of a language's own library, or a region
+/// that Score-P makes of `malloc`.
+fn is_go_between(region: &Region) -> bool {
+    const LIBRARIES: [&str; 6] = [
+        "std::",
+        "__gnu_cxx::",
+        "alloc::",
+        "core::",
+        "__rust",
+        "__rdl_",
+    ];
+    // A template's name begins with its result.
+    let head = region
+        .name
+        .trim_start_matches('<')
+        .split(['<', '('])
+        .next()
+        .unwrap_or_default();
+    let is_library = head.starts_with("operator new")
+        || head.starts_with("operator delete")
+        || (head.rsplit(' ').next())
+            .is_some_and(|name| LIBRARIES.iter().any(|it| name.starts_with(it)));
+    region.role.ends_with("allocate") || (region.paradigm == "sampling" && is_library)
+}
+
+/// What each call path or region has asked for, itself or through go-betweens.
+fn by_requester<'a>(
+    report: &Report,
+    paths: &'a [Row<'a>],
+    columns: [Option<usize>; 5],
+) -> Vec<(&'a Row<'a>, Usage)> {
+    let mut requesters: Vec<&Row> = Vec::with_capacity(paths.len());
+    let mut sums = BTreeMap::<usize, (&Row, Usage)>::new();
+    for path in paths {
+        let caller = path.parent.filter(|_| is_go_between(path.region));
+        let requester = caller.map_or(path, |caller| requesters[caller]);
+        requesters.push(requester);
+        let usage = Usage::of(path.costs, columns);
+        if usage.allocated | usage.blocks | usage.freed != 0 {
+            let node = report.summary.call_paths[requester.id].node;
+            let key = if report.tree {
+                node
+            } else {
+                report.definitions.call_nodes[node].region
+            };
+            let (_, sum) = sums.entry(key).or_insert((requester, Usage::default()));
+            *sum = sum.and(usage);
+        }
+    }
+    sums.into_values().collect()
+}
+
 fn bytes(count: u64) -> String {
     wording::bytes(count as f64)
 }
 
 /// Such as `main > solve (level=2)`.
 fn name(report: &Report, row: &Row) -> String {
+    if !report.tree {
+        return row.region.name.clone();
+    }
     let paths = &report.summary.call_paths;
     let callers = iter::successors(row.parent, |&id| paths[id].parent);
     let callers = callers
@@ -119,13 +176,8 @@ pub fn section(report: &Report) -> Result<Option<Section>> {
         return Ok(None);
     };
     let count = |usage: &Usage| blocks.map(|_| usage.blocks);
-    let rows = report
-        .rows
-        .iter()
-        .map(|row| (row, Usage::of(row.costs, columns)));
-    let mut rows: Vec<_> = rows
-        .filter(|(_, it)| it.allocated | it.blocks | it.freed != 0)
-        .collect();
+    let paths = super::call_paths(report.definitions, report.summary);
+    let mut rows = by_requester(report, &paths, columns);
     let all = rows
         .iter()
         .map(|row| row.1)

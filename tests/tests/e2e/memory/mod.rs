@@ -263,6 +263,31 @@ fn totals_from_before_start_up_on_are_those_of_valgrind() {
     };
     let (usage, left) = (numbers("total heap usage:"), numbers("in use at exit:")[0]);
     assert_eq!(ours, [usage[0], usage[2], usage[2] - left, left]);
+
+    // With the stacks unwound, each block counts for the function that has asked for it.
+    let run = run_with_memory(&scratch).args(["--sample", "--io", "./a.out"]);
+    let profile = profile_of(&scratch, run);
+    assert_eq!(totals(&profile), ours);
+    let below = |name: &str| -> f64 {
+        let nodes = profile.nodes.iter().filter(|node| node.path.contains(name));
+        nodes.map(|node| node.total("allocations")).sum()
+    };
+    assert_eq!(below("::operator[]("), 1000.0);
+    // The report passes over the frames of the C++ library.
+    let report = scratch
+        .command("partitur")
+        .args(["report", "experiment"])
+        .ok()
+        .stdout;
+    let first = report
+        .lines()
+        .skip_while(|line| !line.starts_with("allocated"))
+        .take(3);
+    let mut rows = first.map(|line| Vec::from_iter(line.split_whitespace()));
+    assert!(
+        rows.any(|cells| cells.contains(&"6113") && cells.ends_with(&["main"])),
+        "{report}"
+    );
 }
 
 #[test]

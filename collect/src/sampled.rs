@@ -31,6 +31,39 @@ pub fn is_opaque(role: RegionRole, paradigm: Paradigm) -> bool {
     }
 }
 
+/// A source line that samples have found running, as a profile's attributes list them.
+#[derive(Clone, Copy, PartialEq, Debug)]
+#[allow(missing_docs)]
+pub struct HotLine<'a> {
+    /// Of the sampled time outside regions that are [opaque](is_opaque).
+    pub share: f64,
+    /// The id of its function.
+    pub region: u32,
+    pub line: u32,
+    pub file: &'a str,
+}
+
+impl<'a> HotLine<'a> {
+    const KEY: &'static str = "partitur::line::";
+
+    /// The key and the value for the line at `place`, from the hottest on.
+    pub fn to_attribute(self, place: usize) -> (String, String) {
+        let value = format!("{} {} {} {}", self.share, self.region, self.line, self.file);
+        (format!("{}{place}", Self::KEY), value)
+    }
+
+    /// None for any other attribute.
+    pub fn from_attribute(key: &str, value: &'a str) -> Option<Self> {
+        let mut fields = key.starts_with(Self::KEY).then(|| value.splitn(4, ' '))?;
+        Some(Self {
+            share: fields.next()?.parse().ok()?,
+            region: fields.next()?.parse().ok()?,
+            line: fields.next()?.parse().ok()?,
+            file: fields.next()?,
+        })
+    }
+}
+
 /// The samples of time in one call path, without those below it.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Samples {

@@ -302,6 +302,8 @@ definitions! {
     54 FileUse { file: u32 => File, is_mpi: bool, rank: u32, tallies: &'a [u8] }
     52 Place { topology: u32 => Topology, rank: u32, location: u32, dimension: u32, value: u32 }
     58 MachineSummary { rank: u32, word: u32, cores: u64, visit_cost: u64 }
+    /// The sampled time of a process in one line; [`NONE`] for all that has no line.
+    57 SampledLine { line: u32 => SourceLine, region: u32 => Region, rank: u32, ticks: u64 }
     53 Distrust { rank: u32, count: u64, was_printed: bool, slug: &'a [u8], text: &'a [u8] }
 }
 

@@ -112,14 +112,17 @@ impl Bench {
         shares
     }
 
-    /// The percent of its time that a loop loses to interrupts, beyond what it loses anyway.
-    fn interrupts(&self) -> f64 {
+    /// The percent of its time that a loop loses, beyond what it loses anyway: to a timer, to a
+    /// timer with an empty signal handler, and to our samples.
+    fn interrupts(&self) -> [f64; 3] {
         let program = self.build(&["gcc", "-O2"], "stolen.c");
         let percent = |command: &mut Command| succeed(command).trim().parse::<f64>().unwrap();
-        median((0..5).map(|_| {
-            let plain = percent(self.workshop.command(&program).arg("300"));
-            percent(&mut self.sampled(&program, "300")) - plain
-        }))
+        let bare = |floor: &[&str]| percent(self.workshop.command(&program).arg("200").args(floor));
+        let runs = Vec::from_iter((0..5).map(|_| {
+            let (plain, ours) = (bare(&[]), percent(&mut self.sampled(&program, "200")));
+            [bare(&["timer"]), bare(&["signal"]), ours].map(|lost| lost - plain)
+        }));
+        [0, 1, 2].map(|at| median(runs.iter().map(|run| run[at])))
     }
 
     /// The seconds of starting and collecting: what the samples have not found in the program.
@@ -148,8 +151,10 @@ fn main() {
             .expect("run this with `cargo xtask bench`")
             .join("bin/partitur"),
     };
-    let interrupts = bench.interrupts();
-    println!("interrupts take {interrupts:.2} % of a loop with ten frames");
+    let [timer, signal, interrupts] = bench.interrupts();
+    println!(
+        "of a loop, a bare timer takes {timer:.2} %, with an empty handler {signal:.2} %, with samples {interrupts:.2} %"
+    );
     println!(
         "{:9}{:>9}{:>11}{:>13}{:>10}{:>9}{:>15}{:>9}",
         "", "seconds", "added, %", "start+end, ms", "sum, %", "at most", "from perf, pt", "at most"

@@ -3,6 +3,7 @@
 mod counters;
 pub(crate) mod data;
 pub(crate) mod files;
+mod lines;
 mod memory;
 mod next;
 pub(crate) mod number;

@@ -9,7 +9,11 @@ use super::Report;
 type Maker = fn(&Report) -> Result<Option<Section>>;
 
 /// In the order of the page.
-const SECTIONS: &[Maker] = &[super::files::section, super::memory::section];
+const SECTIONS: &[Maker] = &[
+    super::lines::section,
+    super::files::section,
+    super::memory::section,
+];
 
 /// What a section says. The report makes its text safe for a terminal, and fits it to the screen.
 pub struct Section {

@@ -182,7 +182,13 @@ impl<'a> Local<'a> {
         );
         let end = image.end();
         let tick = source.clock.to_seconds()(1 << 40) / (1u64 << 40) as f64;
-        let stacks = Stacks::of(&mut image, &self.mapping, unified, tick, warnings);
+        let stacks = Stacks::of(
+            &mut image,
+            &self.mapping,
+            unified,
+            (self.rank, tick),
+            warnings,
+        );
         let process = Process {
             name: &source.name,
             counters: counts::counters_of(&image),

@@ -2,6 +2,7 @@
 
 use super::counters::estimate_key;
 use crate::merge::Unified;
+use crate::sampled::HotLine;
 use crate::text;
 use partitur_cube as cube;
 use partitur_otf2::{
@@ -9,6 +10,7 @@ use partitur_otf2::{
     RegionId, SourceCodeLocationId, def,
 };
 use partitur_spool::{Definition, Kind};
+use std::collections::BTreeMap;
 use std::io;
 
 /// The Rust crate collects no samples, and so links none of this.
@@ -33,6 +35,48 @@ pub(super) fn estimate_keys(definitions: &Unified) -> impl Iterator<Item = Strin
         }
         _ => None,
     })
+}
+
+/// The attributes that list the hottest source lines.
+pub(super) fn hot_lines(definitions: &Unified) -> Vec<(String, String)> {
+    const MOST: usize = 100;
+    if !IS_USED {
+        return Vec::new();
+    }
+    let mut times = BTreeMap::<_, f64>::new();
+    for (_, definition) in definitions.all(Kind::SampledLine) {
+        if let Definition::SampledLine {
+            line,
+            region,
+            ticks,
+            ..
+        } = definition
+        {
+            *times.entry((line, region)).or_default() += ticks as f64;
+        }
+    }
+    let total: f64 = times.values().sum();
+    let mut times = Vec::from_iter(times);
+    times.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let lines = times.into_iter().filter_map(|((line, region), ticks)| {
+        match definitions.get(Kind::SourceLine, line)? {
+            Definition::SourceLine {
+                line: line @ 1..,
+                file,
+            } => Some((ticks / total, region, line, text(file))),
+            _ => None,
+        }
+    });
+    let attribute = |(place, (share, region, line, file)): (_, (_, _, _, String))| {
+        HotLine {
+            share,
+            region,
+            line,
+            file: &file,
+        }
+        .to_attribute(place)
+    };
+    lines.take(MOST).enumerate().map(attribute).collect()
 }
 
 pub(super) fn define_in_trace(

@@ -192,6 +192,7 @@ pub(super) fn write(experiment: &Experiment, all: &mut dyn Member) -> io::Result
     let (mut definitions, directory) = (describe(experiment, metrics), experiment.plan.directory);
     definitions.attributes.extend(estimates);
     (definitions.attributes).extend(super::files::in_profile(experiment.definitions));
+    (definitions.attributes).extend(super::contexts::hot_lines(experiment.definitions));
     let sampled = super::contexts::estimate_keys(experiment.definitions);
     (definitions.attributes).extend(sampled.map(|key| (key, "true".into())));
     let draft = directory.join(SPOOL_FOLDER).join(PROFILE);

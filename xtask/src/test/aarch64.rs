@@ -90,7 +90,32 @@ fn measure_c_program(project: &Project, shell: &Shell) -> Result<()> {
         profile.contains(r#""path": "greet""#),
         "the profile lacks the region:\n{profile}"
     );
-    measure_functions(shell, prefix)
+    measure_functions(shell, prefix)?;
+    sample_stacks(shell, prefix)
+}
+
+fn sample_stacks(shell: &Shell, prefix: &Path) -> Result<()> {
+    cmd!(
+        shell,
+        "{LINKER} -O1 -g -fomit-frame-pointer -DSCOREP_USER_ENABLE -I{prefix}/include
+         tests/programs/sampling/tree.c -L{prefix}/lib -Wl,-rpath,{prefix}/lib -lpartitur
+         -o {prefix}/tree"
+    )
+    .run()?;
+    cmd!(shell, "{EMULATOR} {prefix}/tree")
+        .env("PARTITUR_EXPERIMENT_DIRECTORY", prefix.join("samples"))
+        .env("PARTITUR_ENABLE_UNWINDING", "true")
+        .run()?;
+    let profile = cmd!(
+        shell,
+        "python3 tests/src/judges/read_profile.py {prefix}/samples/profile.cubex"
+    )
+    .read()?;
+    ensure!(
+        profile.contains(r#""path": "main/first/marked/step/light""#),
+        "the profile lacks the sampled functions:\n{profile}"
+    );
+    Ok(())
 }
 
 fn measure_functions(shell: &Shell, prefix: &Path) -> Result<()> {

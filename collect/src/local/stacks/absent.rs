@@ -18,7 +18,7 @@ impl Stacks {
         _: &mut Image,
         mapping: &Mapping,
         _: &mut Unified,
-        _: f64,
+        _: (u32, f64),
         warnings: &mut Warnings,
     ) -> Option<Self> {
         mapping.ids(Kind::Generator).first()?;

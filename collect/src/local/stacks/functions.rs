@@ -53,19 +53,13 @@ pub(super) struct Functions<'a> {
     pub failures: HashMap<u32, String>,
     /// Path and build id.
     modules: Vec<(&'a [u8], &'a [u8])>,
-    keeps_lines: bool,
     at: HashMap<(u32, u64), Rc<[Function]>>,
     /// By symbol, file and line: the region, and whether it is one of [`OWN_FUNCTIONS`].
     regions: HashMap<(Vec<u8>, String, u32), (u32, bool)>,
 }
 
 impl<'a> Functions<'a> {
-    pub fn new(
-        definitions: &[Definition<'a>],
-        mapping: Mapping,
-        unified: &'a mut Unified,
-        keeps_lines: bool,
-    ) -> Self {
+    pub fn new(definitions: &[Definition<'a>], mapping: Mapping, unified: &'a mut Unified) -> Self {
         let modules = definitions.iter().filter_map(|it| match *it {
             Definition::Module { path, build_id } => Some((path, build_id)),
             _ => None,
@@ -75,7 +69,6 @@ impl<'a> Functions<'a> {
             mapping,
             failures: HashMap::default(),
             modules: modules.collect(),
-            keeps_lines,
             at: HashMap::default(),
             regions: HashMap::default(),
         }
@@ -167,7 +160,7 @@ impl<'a> Functions<'a> {
                 origin
             };
             let (line, file) = (frame.place.line, frame.place.file.as_bytes());
-            let has_line = self.keeps_lines && !file.is_empty();
+            let has_line = !file.is_empty();
             let line = has_line.then(|| self.unified.add(&Definition::SourceLine { line, file }));
             Function {
                 region,

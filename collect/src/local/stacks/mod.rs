@@ -15,6 +15,7 @@ use partitur_otf2::{Paradigm, RegionRole};
 use partitur_spool::image::{Location, Node};
 use partitur_spool::layout::{RecordKind, flags};
 use partitur_spool::{Definition, Image, Kind, Metric, NONE, ValueType};
+use std::collections::BTreeMap;
 
 /// How far up a frame that goes on inside a region is sought; only constructors lie in between.
 const MAX_BETWEEN: usize = 32;
@@ -43,6 +44,8 @@ struct Spot {
     zone: Zone,
     /// The innermost function that was left out, which is shown after all if a sample ends there.
     skipped: Option<Function>,
+    /// The innermost function, shown or not, since the latest region.
+    running: Option<Function>,
 }
 
 #[derive(Clone, Copy)]
@@ -76,6 +79,8 @@ struct Rewriter<'a> {
     functions: Functions<'a>,
     generators: Vec<Generator>,
     is_traced: bool,
+    /// The sampled ticks by source line and region of the description.
+    lines: BTreeMap<(u32, u32), u64>,
 }
 
 fn bare(kind: RecordKind, id: u32, owner: usize) -> Node {
@@ -117,6 +122,7 @@ impl Rewriter<'_> {
             context: self.context(spot.context, function.region, function.line),
             zone: Zone::Program,
             skipped: None,
+            running: spot.running,
         }
     }
 
@@ -144,6 +150,7 @@ impl Rewriter<'_> {
             return spot;
         }
         let functions = self.functions.at(node.id, node.value);
+        spot.running = functions.last().copied();
         let shown = match node.kind {
             RecordKind::OpenFrame => self.already_shown(recorded, node, &functions),
             _ => 0,
@@ -171,6 +178,14 @@ impl Rewriter<'_> {
         if let Some(generator) = self.generators.get(node.id as usize)
             && spot.zone != Zone::Team
         {
+            if spot.zone != Zone::Opaque && generator.ticks > 0 {
+                let running = spot
+                    .running
+                    .filter(|it| it.line != NONE && it.origin != Origin::Ours);
+                let place = running.map(|it| (it.line, self.functions.described(it.region)));
+                let ticks = self.lines.entry(place.unwrap_or((NONE, NONE))).or_default();
+                *ticks = ticks.saturating_add(node.visits.saturating_mul(generator.ticks));
+            }
             tree.nodes.push(Node {
                 total: node.visits.saturating_mul(generator.amount),
                 ..bare(RecordKind::Metric, generator.metric, spot.node)
@@ -209,9 +224,10 @@ impl Rewriter<'_> {
                     context: NONE,
                     zone: Zone::Start,
                     skipped: None,
+                    running: None,
                 });
                 let (mut value, mut spot) = (node.value, outer);
-                (spot.node, spot.skipped) = (tree.nodes.len(), None);
+                (spot.node, spot.skipped, spot.running) = (tree.nodes.len(), None, None);
                 if kind == RecordKind::Region {
                     spot.context = self.context(outer.context, node.id, NONE);
                     spot.zone = self.zone_of(node.id);
@@ -298,17 +314,18 @@ impl Stacks {
         image: &mut Image,
         mapping: &Mapping,
         unified: &mut Unified,
-        seconds_per_tick: f64,
+        (rank, seconds_per_tick): (u32, f64),
         warnings: &mut Warnings,
     ) -> Option<Self> {
         mapping.ids(Kind::Generator).first()?;
         let is_traced = image.flags & flags::TRACE != 0;
-        let mut functions = Functions::new(&image.definitions, mapping.clone(), unified, is_traced);
+        let mut functions = Functions::new(&image.definitions, mapping.clone(), unified);
         let off_cpu = functions.placeholder(OFF_CPU.as_bytes());
         let mut rewriter = Rewriter {
             generators: generators(image, &mut functions, seconds_per_tick),
             functions,
             is_traced,
+            lines: BTreeMap::new(),
         };
         let trees = rewriter.rewrite(&image.locations);
         let mut contexts = Vec::new();
@@ -316,6 +333,15 @@ impl Stacks {
             location.flushed_at = spots.get(location.flushed_at).map_or(0, |spot| spot.node);
             location.nodes = nodes;
             contexts.push(spots.iter().map(|spot| spot.context).collect());
+        }
+        for ((line, region), ticks) in rewriter.lines {
+            let sum = Definition::SampledLine {
+                line,
+                region,
+                rank,
+                ticks,
+            };
+            rewriter.functions.unified.add(&sum);
         }
         for failure in rewriter.functions.failures.into_values() {
             let text =

@@ -47,7 +47,7 @@ fn functions_and_marked_regions_share_one_tree() {
     assert_sound(&scratch);
     assert_rebuilt(&scratch.experiment());
 
-    let report = scratch.command("partitur").arg("report");
+    let report = scratch.command("partitur").args(["report", "--top", "50"]);
     let report = report.arg(scratch.experiment()).ok().stdout;
     assert!(
         report
@@ -55,6 +55,8 @@ fn functions_and_marked_regions_share_one_tree() {
             .any(|it| it.contains("heavy") && it.contains('~')),
         "{report}"
     );
+    let hottest = format!("tree.c:{} in heavy", line_of("KEPT void heavy"));
+    assert!(report.contains(&hottest), "{report}");
 }
 
 #[test]
@@ -73,6 +75,28 @@ fn stacks_are_followed_through_threads_handlers_and_forks() {
     assert!(handler.unwrap().path.starts_with("main/raiser/"));
     assert_seconds(&profile, "[incomplete stack]/deep", 0.1);
     assert_eq!(profile.visits("light"), 0, "hooks are ignored");
+    assert_sound(&scratch);
+}
+
+#[test]
+fn a_rust_program_is_sampled_through_the_command() {
+    let scratch = Scratch::new();
+    let program = env!("CARGO_BIN_EXE_random_events");
+    let alone = sample(&scratch, program.as_ref()).arg("1").ok();
+    assert!(alone.stderr.contains("partitur run --sample"));
+    let run = scratch
+        .measure("partitur")
+        .args(["run", "--sample", program, "1"]);
+    run.ok();
+    let profile = scratch.profile();
+    let mut marked = profile.nodes.iter().filter(|it| it.paradigm == "user");
+    assert!(marked.any(|it| it.path.contains("/random_events::main/")));
+    assert!(
+        profile
+            .nodes
+            .iter()
+            .all(|it| !it.region.contains("partitur_runtime::"))
+    );
     assert_sound(&scratch);
 }
 

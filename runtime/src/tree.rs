@@ -132,7 +132,7 @@ impl Tree {
             .filter(|node| node.parent.is(parent))
     }
 
-    /// The place of the newest node among those of its location, whose root has 0.
+    /// The number of the newest node; they count from 1.
     pub fn newest(&self) -> u32 {
         self.nodes.get()
     }

@@ -169,7 +169,8 @@ pub enum RecordKind {
     /// [`Node::total`] ticks and moved [`Node::entered`] bytes. See [`crate::io::Class`].
     File = 25,
     /// A stack frame at the address [`Node::value`] of the module `id`. A region that was entered
-    /// from it has it as its owner, and the region around it as its parent.
+    /// from it has it as its owner, and the region around it as its parent. Events name a frame,
+    /// or [`RecordKind::Hits`], by its [`Node::entered`].
     Frame = 16,
     /// The same for a frame that was already there when its owner was entered.
     OpenFrame = 17,

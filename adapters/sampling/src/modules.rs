@@ -37,7 +37,7 @@ pub(crate) struct Module {
     id: AtomicU32,
     pub tables: Tables,
     pub is_ours: bool,
-    /// Whether signal handlers may return into it.
+    /// Whether it is the C library.
     pub is_system: bool,
     older: Link<Module>,
 }
@@ -181,7 +181,7 @@ impl Module {
             id: NONE.into(),
             tables,
             is_ours: holds(keep as *const ()),
-            is_system: is_vdso || holds(libc::gnu_get_libc_version as *const ()),
+            is_system: holds(libc::gnu_get_libc_version as *const ()),
             older: Link::empty(),
             code,
         }
@@ -210,11 +210,17 @@ impl Module {
             .map_or(0, |bias| address.wrapping_sub(bias) as u32)
     }
 
-    /// Its code at `address`.
-    pub fn word_at(&self, address: usize) -> Option<u64> {
-        let is_inside = self.holds(address) && self.holds(address + 7);
-        // SAFETY: the code of a module that is in place can be read.
-        let bytes = is_inside.then(|| unsafe { memory::trusted(address..address + 8) })?;
+    /// Its code at `address`, if signal handlers may return there.
+    #[inline]
+    pub fn system_word(&self, address: usize) -> Option<u64> {
+        let range = address..address.checked_add(8)?;
+        let bytes = match self.bias {
+            // An emulator has a page of its own for that.
+            None => memory::bytes(range)?,
+            // SAFETY: the code of the C library can be read.
+            Some(_) if self.is_system && self.holds(range.end) => unsafe { memory::trusted(range) },
+            Some(_) => return None,
+        };
         Some(u64::from_le_bytes(*bytes.first_chunk()?))
     }
 

@@ -44,10 +44,6 @@ fn placeholder(module: u32) -> Frame {
     }
 }
 
-fn is_signal_return(module: &Module, address: usize) -> bool {
-    module.is_system && module.word_at(address) == Some(SIGNAL_RETURN)
-}
-
 impl Unwinder {
     pub fn new() -> Self {
         Self {
@@ -99,8 +95,8 @@ impl Unwinder {
             };
             let inside = address.address_for_lookup() as usize;
             let same = module.filter(|module| module.holds(inside));
-            let module = *module.insert(same.or_else(|| self.module_at(inside, !is_return))?);
-            if is_return && is_signal_return(module, now.at) {
+            let module = *module.insert(same.or_else(|| self.module_at(now.at, !is_return))?);
+            if is_return && module.system_word(now.at) == Some(SIGNAL_RETURN) {
                 let context = now.stack().wrapping_add(SIGNAL_CONTEXT);
                 let [at, stack, frame, link] = SAVED.map(|it| words.read(context.wrapping_add(it)));
                 now = Registers::new([at?, stack?, frame?, link?]);

@@ -1,8 +1,8 @@
 //! Stack frames in the call tree: between two regions, and from the innermost region to a sample.
 //!
 //! Frames own what is below them, but are nobody's parent, so leaving a region passes over them.
-//! Their nodes hold no times. Three words serve the recorder instead: `entered` is the node's place
-//! in its location, by which events name it, and `min` and `max` are [`Frame::top`] and
+//! Their nodes hold no times. Three words serve the recorder instead: `entered` is the node's number
+//! in its thread, by which events name it, and `min` and `max` are [`Frame::top`] and
 //! [`Frame::returns_to`] when a region was last entered through it.
 
 use super::{Recorder, Step};

@@ -8,7 +8,7 @@ use super::Stacks;
 use crate::merge::Unified;
 use partitur_otf2::block::{self, Decoder, Position};
 use partitur_otf2::{CallingContextId, Event, InterruptGeneratorId, Record, RegionId};
-use partitur_spool::layout::CHUNK_SIZE;
+use partitur_spool::layout::{CHUNK_SIZE, artificial};
 use partitur_spool::{Definition, Kind, NONE};
 use std::fs::File;
 use std::io::{self, Read};
@@ -90,7 +90,11 @@ impl Translator<'_> {
                     self.caller = context;
                     return None;
                 }
-                let context = context.unwrap_or(NONE);
+                // One that has found no function at all lies in the program.
+                let context = context.filter(|&context| context != NONE).or_else(|| {
+                    let program = self.stacks.mapping.get(Kind::Region, artificial::PROGRAM)?;
+                    Some(self.contexts.child(NONE, program))
+                })?;
                 Event::CallingContextSample {
                     context: CallingContextId(context),
                     unwind_distance: self.contexts.move_to(context),

@@ -71,7 +71,7 @@ pub(super) struct Stacks {
     pub mapping: Mapping,
     /// The process's id of [`OFF_CPU`].
     pub off_cpu: u32,
-    /// By location and recorded node: the calling context there.
+    /// By location and the number of a recorded node: the calling context there.
     contexts: Vec<Vec<u32>>,
 }
 
@@ -308,6 +308,18 @@ fn generators(image: &Image, functions: &mut Functions, seconds_per_tick: f64) -
     image.definitions.iter().filter_map(generator).collect()
 }
 
+/// Events name a node by the number that its thread gave it, which is at most its place.
+fn contexts_by_number(recorded: &[Node], spots: &[Spot]) -> Vec<u32> {
+    let mut contexts = vec![NONE; recorded.len()];
+    let numbered = |(node, _): &(&Node, _)| is_frame(node) || node.kind == RecordKind::Hits;
+    for (node, spot) in recorded.iter().zip(spots).filter(numbered) {
+        if let Some(context) = contexts.get_mut(node.entered as usize) {
+            *context = spot.context;
+        }
+    }
+    contexts
+}
+
 impl Stacks {
     /// Rewrites the trees of `image`, if it was sampled.
     pub fn of(
@@ -331,8 +343,8 @@ impl Stacks {
         let mut contexts = Vec::new();
         for (location, Tree { nodes, spots }) in image.locations.iter_mut().zip(trees) {
             location.flushed_at = spots.get(location.flushed_at).map_or(0, |spot| spot.node);
-            location.nodes = nodes;
-            contexts.push(spots.iter().map(|spot| spot.context).collect());
+            let recorded = std::mem::replace(&mut location.nodes, nodes);
+            contexts.push(contexts_by_number(&recorded, &spots));
         }
         for ((line, region), ticks) in rewriter.lines {
             let sum = Definition::SampledLine {

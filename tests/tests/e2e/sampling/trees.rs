@@ -101,6 +101,21 @@ fn a_rust_program_is_sampled_through_the_command() {
 }
 
 #[test]
+fn allocations_count_for_the_function_that_makes_them() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "tree.c", &[]);
+    let run = sample(&scratch, &program).env("SCOREP_MEMORY_RECORDING", "true");
+    run.env("SCOREP_IO_POSIX", "true").ok();
+    let allocated = scratch
+        .profile()
+        .node("main/toucher")
+        .total("allocation_size");
+    assert_eq!(allocated, f64::from(64 << 20));
+    assert_sound(&scratch);
+    assert_samples_rebuilt(&scratch.experiment());
+}
+
+#[test]
 fn a_killed_program_keeps_its_samples() {
     let scratch = Scratch::new();
     let program = build(&scratch, "tree.c", &[]);

@@ -25,12 +25,14 @@
 //! ```
 
 pub mod check;
+pub mod diff;
 pub mod from_otf;
 pub mod io;
 pub mod marks;
 pub mod messages;
 pub mod progress;
 pub mod replay;
+pub mod score;
 pub mod summary;
 pub mod timeline;
 pub mod tour;

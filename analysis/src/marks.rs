@@ -24,7 +24,7 @@ pub const UNKNOWN_PROGRAM: &str = "(program)";
 /// ranks, the cores of each of them, and the cores of all processes on its host together.
 pub const CORES: &str = "partitur::cores";
 
-/// An attribute key; the value is the seconds that recording an enter and a leave takes.
+/// An attribute key; the value is the seconds of the two clock reads of a visit.
 pub const VISIT_COST: &str = "partitur::visit_cost";
 
 /// A key in the attributes of a demoted region; the value is how many of its visits were only
@@ -47,4 +47,14 @@ pub fn warnings_of(anchor: &Anchor) -> Vec<Warning> {
         })
     };
     anchor.properties.iter().filter_map(warning).collect()
+}
+
+/// An attribute key that is present if the run also wrote a trace.
+pub const TRACED: &str = "partitur::traced";
+
+/// Whether partitur recorded this profile, or the trace that it was computed from.
+pub(crate) fn is_ours(definitions: &partitur_cube::Definitions) -> bool {
+    definitions
+        .attribute("Creator")
+        .is_some_and(|creator| creator.contains("partitur"))
 }

@@ -50,3 +50,19 @@ pub fn three_digits(value: f64) -> String {
         .count();
     format!("{value:.decimals$}")
 }
+
+/// A long name without its parameters, which in C++ can fill lines.
+pub fn brief_name(name: &str) -> &str {
+    const LONG: usize = 30;
+    match name.split_once('(') {
+        Some((start, _))
+            if name.len() > LONG
+                && !start.is_empty()
+                && !start.ends_with([':', ' '])
+                && !start.ends_with("operator") =>
+        {
+            start
+        }
+        _ => name,
+    }
+}

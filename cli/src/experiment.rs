@@ -30,6 +30,11 @@ pub struct ExperimentArg {
 }
 
 impl ExperimentArg {
+    /// Takes `path` unless one was named.
+    pub fn or_else(&mut self, path: impl FnOnce() -> PathBuf) {
+        self.path.get_or_insert_with(path);
+    }
+
     /// The experiment that was named, or else the newest in the current directory.
     ///
     /// That of a dead job is recovered first, and that of a live one is read from a copy.
@@ -92,6 +97,11 @@ impl Experiment {
         Self::as_it_is(path)?.made_readable(true)
     }
 
+    /// Like [`at`](Self::at), but spares a live job's trace the copy if there is a profile.
+    pub fn profile_at(path: &Path) -> Result<Self> {
+        Self::as_it_is(path)?.made_readable(false)
+    }
+
     fn made_readable(self, with_trace: bool) -> Result<Self> {
         if !self.unfinished {
             return Ok(self);
@@ -138,7 +148,8 @@ impl Experiment {
         }
     }
 
-    fn as_it_is(path: &Path) -> Result<Self> {
+    /// Like [`at`](Self::at), but leaves the spools alone.
+    pub fn as_it_is(path: &Path) -> Result<Self> {
         let metadata =
             fs::metadata(path).with_context(|| format!("cannot open {}", path.display()))?;
         if metadata.is_dir() {

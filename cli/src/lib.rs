@@ -18,12 +18,14 @@ pub mod terminal;
 mod build_tools;
 mod check;
 mod counters;
+mod diff;
 mod export;
 mod packaging;
 mod print;
 mod recover;
 mod report;
 mod run;
+mod score;
 mod settings;
 mod top;
 mod view;
@@ -49,6 +51,8 @@ enum Command {
     Report(report::Args),
     View(view::Args),
     Waits(waits::Args),
+    Diff(diff::Args),
+    Score(score::Args),
     Top(top::Args),
     Recover(recover::Args),
     Print(print::Args),
@@ -71,6 +75,8 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::View(args) => view::run(args),
             Self::Waits(args) => waits::run(args),
+            Self::Diff(args) => diff::run(args),
+            Self::Score(args) => score::run(args),
             Self::Print(args) => print::run(args),
             Self::Export(args) => export::run(args),
             Self::Cc(args) => build_tools::cc::run(args),

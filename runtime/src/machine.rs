@@ -44,7 +44,6 @@ fn thousand_visits(session: &Session) -> u64 {
         let end = (0..READS).fold(start, |_, _| black_box(session.clock.now()));
         end.wrapping_sub(start)
     };
-    // Encoding and writing the two events adds about a quarter.
-    let reads = if session.is_tracing() { 2500 } else { 2000 };
-    attempt().min(attempt()).saturating_mul(reads / READS)
+
+    attempt().min(attempt()).saturating_mul(2000 / READS)
 }

@@ -64,6 +64,7 @@ pub(super) fn attributes(
             marks::COUNT,
             marks::CORES,
             marks::VISIT_COST,
+            marks::TRACED,
         ];
         if carried.iter().any(|mark| key.starts_with(mark)) {
             attributes.push((key, value.into()));

@@ -30,7 +30,7 @@ pub use overhead::Overhead;
 pub use ranks::OverRanks;
 pub use ratios::Ratio;
 pub use run::{Run, Warning};
-pub use selection::Selection;
+pub use selection::{Selection, thread_number};
 use shape::Shape;
 pub use split::{Efficiency, Factors, TimeSplit};
 pub use time::Times;

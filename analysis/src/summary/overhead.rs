@@ -12,6 +12,10 @@ const USUAL_FLOOR: f64 = 20e-9;
 const SCOREP_VISIT: f64 = 4.0;
 /// A demoted visit, in floors.
 const UNTIMED_VISIT: f64 = 0.25;
+/// A visit of a marked region that is filtered out, in floors.
+const FILTERED_VISIT: f64 = 0.1;
+/// What a trace makes of a visit's cost.
+const TRACED_VISIT: f64 = 1.25;
 /// The visits of a call path that a thread times before it can demote them.
 const VISITS_BEFORE_DEMOTION: f64 = 1000.0;
 /// From this share of a run on, the overhead distorts what is measured.
@@ -33,6 +37,7 @@ pub struct Overhead {
 /// The seconds that recording one visit takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Prices {
+    floor: f64,
     visit: f64,
     counters: f64,
     pub is_calibrated: bool,
@@ -44,9 +49,7 @@ impl Prices {
             .attribute(marks::VISIT_COST)
             .and_then(|cost| cost.parse().ok());
         let recorded = recorded.filter(|cost: &f64| (0.0..1.0).contains(cost));
-        let is_ours = definitions
-            .attribute("Creator")
-            .is_some_and(|creator| creator.contains("partitur"));
+
         let has = |is_named: fn(&str) -> bool| {
             f64::from(
                 definitions
@@ -55,13 +58,28 @@ impl Prices {
                     .any(|metric| is_named(&metric.name)),
             )
         };
+        let floor = recorded.unwrap_or(USUAL_FLOOR);
         // These take system calls. Other counters are read in a few instructions.
         let counters = 34.0 * has(|name| name.starts_with("ru_"))
             + 11.0 * has(|name| matches!(name, "task-clock" | "cpu-clock"));
         Self {
-            visit: recorded.unwrap_or(USUAL_FLOOR * if is_ours { 1.0 } else { SCOREP_VISIT }),
-            counters: counters * recorded.unwrap_or(USUAL_FLOOR),
+            visit: floor
+                * match marks::is_ours(definitions) {
+                    false => SCOREP_VISIT,
+                    true if definitions.attribute(marks::TRACED).is_some() => TRACED_VISIT,
+                    true => 1.0,
+                },
+            floor,
+            counters: counters * floor,
             is_calibrated: recorded.is_some(),
+        }
+    }
+
+    /// Those of a run that also traces.
+    pub fn traced(self) -> Self {
+        Self {
+            visit: self.visit.max(self.floor * TRACED_VISIT),
+            ..self
         }
     }
 
@@ -71,17 +89,36 @@ impl Prices {
             .attributes
             .iter()
             .any(|(key, _)| key == marks::UNTIMED_VISITS);
+        self.of_visit(
+            region,
+            if is_demoted {
+                (VISITS_BEFORE_DEMOTION / visits).min(1.0)
+            } else {
+                1.0
+            },
+        )
+    }
+
+    /// The mean price if the part `timed` of the visits is not demoted.
+    pub fn of_visit(&self, region: &Region, timed: f64) -> f64 {
         let floors = match &*region.paradigm {
             "sampling" => return 0.0,
-            _ if is_demoted => {
-                UNTIMED_VISIT + (1.0 - UNTIMED_VISIT) * (VISITS_BEFORE_DEMOTION / visits).min(1.0)
-            }
             "mpi" => 1.5,
             "openmp" => 2.0,
             _ if region.role.starts_with("file io") => 2.0,
             _ => 1.0,
         };
-        floors * self.visit + self.counters
+        timed * (floors * self.visit + self.counters) + (1.0 - timed) * UNTIMED_VISIT * self.floor
+    }
+
+    /// A filtered function still calls its hooks.
+    pub fn of_filtered_visit(&self, region: &Region) -> f64 {
+        self.floor
+            * if region.paradigm == "compiler" {
+                UNTIMED_VISIT
+            } else {
+                FILTERED_VISIT
+            }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use partitur_cube::Definitions;
+use partitur_cube::{Definitions, Location};
 
 /// The part of a profile that a summary is about. The default is all of it.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +25,17 @@ impl Selection {
             has(
                 &self.ranks,
                 definitions.location_groups[location.group].rank,
-            ) && has(&self.threads, location.rank)
+            ) && has(&self.threads, thread_number(location))
         });
         locations.collect()
     }
+}
+
+/// A thread's number within its process. An OpenMP worker has its number in its team, whichever
+/// worker happened to be recorded first.
+pub fn thread_number(location: &Location) -> u64 {
+    let number = location.name.strip_prefix("OMP thread ");
+    number
+        .and_then(|number| number.parse().ok())
+        .unwrap_or(location.rank)
 }

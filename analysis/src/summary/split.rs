@@ -11,9 +11,9 @@ use super::ranks::Ranks;
 pub struct TimeSplit {
     /// The length of the run without what is set apart: the two next times.
     pub seconds: f64,
-    /// Starting and ending MPI, on the rank that ran longest. It is in none of the parts.
+    /// What starting and ending MPI adds to that. It is in none of the parts.
     pub startup: f64,
-    /// The time of that rank with recording off. Nor is this.
+    /// What time with recording off adds. Nor is this.
     pub unrecorded: f64,
     /// The program's own work.
     pub computation: f64,
@@ -143,6 +143,8 @@ pub(super) struct Job {
     has_openmp: bool,
     /// The thread that ran longest, without what is set apart.
     longest: Seat,
+    /// What is left of the whole run after that, and after its time with recording off.
+    startup: f64,
 }
 
 impl Job {
@@ -200,13 +202,22 @@ impl Job {
             }
             Some(process)
         };
-        let longest = members.iter().flatten().map(|&location| seat(location));
+        let threads = members.iter().flatten().map(|&location| seat(location));
+        let longest = threads
+            .clone()
+            .max_by(|a, b| a.length().total_cmp(&b.length()))
+            .unwrap_or_default();
+        let starting = threads.filter(|thread| thread.sum(&[Startup]) > 0.0);
+        let rest = |thread: Seat| {
+            thread.length() + thread.sum(&[Startup, Unrecorded])
+                - longest.length()
+                - longest.sum(&[Unrecorded])
+        };
         Self {
             processes: members.iter().enumerate().filter_map(process).collect(),
             has_openmp: ledger.in_team.contains(&true),
-            longest: longest
-                .max_by(|a, b| a.length().total_cmp(&b.length()))
-                .unwrap_or_default(),
+            longest,
+            startup: starting.map(rest).fold(0.0, f64::max),
         }
     }
 
@@ -237,7 +248,7 @@ impl Job {
         }
         TimeSplit {
             seconds: self.seconds(),
-            startup: self.longest.sum(&[Startup]),
+            startup: self.startup,
             unrecorded: self.longest.sum(&[Unrecorded]),
             computation: all.sum(&[Computation]),
             mpi: all.sum(&[Mpi]),

@@ -1,6 +1,6 @@
-//! Times the CUBE writer and `partitur report`, beside merely reading the same files.
+//! Times the CUBE writer and `partitur report`, `score` and `diff`, beside merely reading the same files.
 //!
-//! `cargo xtask bench report --tenfold` adds a profile of 1.3 GB.
+//! `cargo xtask bench report --tenfold` adds two profiles of 1.3 GB.
 
 use std::fs::File;
 use std::io;
@@ -22,7 +22,22 @@ const CHAIN: Shape = |node| node - 1;
 const TRACE_EVENTS: u64 = 20_000_000;
 
 fn definitions(locations: usize, paths: usize, regions: usize, shape: Shape) -> Definitions {
+    // Every fifth is a library's, so that the split and the findings have work to do.
+    let kinds = [
+        ("mpi", "point2point"),
+        ("openmp", "parallel"),
+        ("openmp", "barrier"),
+    ];
+    let kind = |n: usize| {
+        if n % 5 == 4 {
+            kinds[n / 5 % 3]
+        } else {
+            ("compiler", "function")
+        }
+    };
     let region = |n| Region {
+        paradigm: kind(n).0.into(),
+        role: kind(n).1.into(),
         file: format!("src/part_{}.c", n / 20),
         first_line: Some(7),
         ..Region::new(&format!("function_{n}"))
@@ -169,13 +184,21 @@ fn main() -> io::Result<()> {
     ];
     if std::env::args().any(|argument| argument == "--tenfold") {
         cases.push((
+            "40,960 locations, 1,000 paths",
+            definitions(40_960, 1000, 300, BUSHY),
+        ));
+        cases.push((
             "8,192 locations, 5,000 paths",
             definitions(8192, 5000, 1500, BUSHY),
         ));
     }
+    let columns = [
+        "write", "cat", "report", "--tree", "json", "score -r", "diff", "at most",
+    ];
     println!(
-        "{:30} {:>9} {:>9} {:>9} {:>9} {:>9}",
-        "profile (CPU ms)", "write", "cat", "report", "--tree", "json"
+        "{:30}{}",
+        "profile (CPU ms)",
+        columns.map(|it| format!("{it:>10}")).concat()
     );
     for (name, definitions) in cases {
         let scratch = tempfile::tempdir()?;
@@ -184,7 +207,18 @@ fn main() -> io::Result<()> {
         let [_, cat] = time("cat", &[], &file).expect("cat");
         let [flat, tree, json] = [&[][..], &["--tree"], &["--tree", "--format=json"]]
             .map(|options| report(options, &file)[1]);
-        println!("{name:30} {write:9.2} {cat:9.1} {flat:9.1} {tree:9.1} {json:9.1}");
+        let [score, diff] = [["score", "-r"], ["diff", &file.to_string_lossy()]]
+            .map(|options| time(&partitur, &options, &file).expect("an answer")[1]);
+        let times = [write, cat, flat, tree, json, score, diff].map(|it| format!("{it:10.1}"));
+        let size = (definitions.locations.len(), definitions.call_nodes.len());
+        let target = match size {
+            (..=8, ..=300) => Some(50.0),
+            (4096, 1000) => Some(2000.0),
+            _ => None,
+        };
+        let verdict =
+            target.map(|most| format!("{most:10} {}", if flat <= most { "met" } else { "MISSED" }));
+        println!("{name:30}{}{}", times.concat(), verdict.unwrap_or_default());
     }
 
     println!(

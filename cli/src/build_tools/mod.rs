@@ -16,7 +16,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use crate::terminal;
 pub use installation::Installation;
@@ -37,9 +37,7 @@ pub fn run_by_name(args: &[OsString]) -> Option<Result<ExitCode>> {
         "config" => config::run(rest),
         "info" => info::run(args),
         "wrapper" => wrapper::create(args),
-        "score" => Err(anyhow!(
-            "scorep-score is not supported; `partitur report` lists each region's visits and time"
-        )),
+        "score" => crate::score::run_by_name(args),
         compiler => wrapper::compile(compiler, rest),
     })
 }

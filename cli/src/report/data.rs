@@ -200,27 +200,38 @@ pub fn write_json(
     sections: &[Section],
     top: Option<usize>,
 ) -> Result<()> {
-    // One row to a line, and only one in memory.
-    for (index, (key, value)) in head(report, sections).iter().enumerate() {
+    let key = if report.tree { "call_paths" } else { "regions" };
+    let rows = top.map(|top| {
+        report
+            .heaviest(top)
+            .into_iter()
+            .map(|row| json_row(report, row))
+    });
+    write_object(out, head(report, sections), rows.map(|rows| (key, rows)))
+}
+
+/// Writes a JSON object whose last member is a list: one row to a line, and only one in memory.
+pub fn write_object(
+    out: &mut impl Write,
+    head: impl IntoIterator<Item = (&'static str, Value)>,
+    list: Option<(&str, impl Iterator<Item = Map<String, Value>>)>,
+) -> Result<()> {
+    for (index, (key, value)) in head.into_iter().enumerate() {
         write!(
             out,
             "{}\n  \"{key}\": {value}",
             if index == 0 { "{" } else { "," }
         )?;
     }
-    let Some(top) = top else {
-        return writeln!(out, "\n}}");
-    };
-    write!(
-        out,
-        ",\n  \"{}\": [",
-        if report.tree { "call_paths" } else { "regions" }
-    )?;
-    for (index, row) in report.heaviest(top).into_iter().enumerate() {
-        write!(out, "{}\n    ", if index == 0 { "" } else { "," })?;
-        serde_json::to_writer(&mut *out, &json_row(report, row))?;
+    if let Some((key, rows)) = list {
+        write!(out, ",\n  \"{key}\": [")?;
+        for (index, row) in rows.enumerate() {
+            write!(out, "{}\n    ", if index == 0 { "" } else { "," })?;
+            serde_json::to_writer(&mut *out, &row)?;
+        }
+        write!(out, "\n  ]")?;
     }
-    writeln!(out, "\n  ]\n}}")
+    writeln!(out, "\n}}")
 }
 
 fn json_row(report: &Report, row: &Row) -> Map<String, Value> {

@@ -45,6 +45,11 @@ pub fn run(report: &Report, is_terse: bool) -> Vec<String> {
         .as_ref()
         .filter(|_| !is_terse)
         .map(|creator| format!(", written by {creator}"));
+    // The estimate has no price for a sample or an allocation.
+    let is_all_priced = !summary
+        .metrics
+        .iter()
+        .any(|it| matches!(&*it.name, "hits" | "allocations"));
     let overhead = summary
         .overhead
         .filter(|it| !it.distorts())
@@ -57,7 +62,7 @@ pub fn run(report: &Report, is_terse: bool) -> Vec<String> {
         report.experiment.path.display(),
         creator.unwrap_or_default(),
         overhead
-            .filter(|_| summary.run.creator.is_some())
+            .filter(|_| is_all_priced && summary.run.creator.is_some())
             .unwrap_or_default()
     ));
     if let Some(ranks) = summary.run.outside_mpi.filter(|_| !is_terse) {

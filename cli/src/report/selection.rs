@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
-use partitur_analysis::summary::{Selection, Summary};
+use partitur_analysis::summary::{Selection, Summary, thread_number};
 use partitur_config::{Pattern, closest};
 use partitur_cube::Definitions;
 
@@ -62,8 +62,8 @@ impl SelectionArgs {
             .locations
             .iter()
             .zip(selection.locations(definitions));
-        let threads =
-            locations.filter_map(|(location, is_chosen)| is_chosen.then_some(location.rank));
+        let threads = locations
+            .filter_map(|(location, is_chosen)| is_chosen.then_some(thread_number(location)));
         check("thread", &self.thread, threads.collect())?;
         selection.threads = self.thread.clone();
 

@@ -87,7 +87,7 @@ impl Table<'_> {
         Ok(())
     }
 
-    fn numbers_width(&self) -> usize {
+    pub fn numbers_width(&self) -> usize {
         self.numbers.iter().map(|column| column.width + GAP).sum()
     }
 

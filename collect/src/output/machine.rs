@@ -2,6 +2,7 @@
 
 use super::Experiment;
 use foldhash::HashMap;
+use partitur_spool::layout::flags;
 use partitur_spool::{Definition, Kind};
 
 /// Cores as bits, by the number of their word.
@@ -61,11 +62,14 @@ pub(super) fn properties(
             format!("{first}-{last}:{own}/{host}")
         });
     let seconds = ticks as f64 / 1000.0 / plan.ticks_per_second.max(1) as f64;
-    vec![
+    let is_traced = plan.flags & flags::TRACE != 0;
+    let mut properties = vec![
         (
             "partitur::cores".into(),
             ranges.take(MOST_RANGES).collect::<Vec<_>>().join(","),
         ),
         ("partitur::visit_cost".into(), format!("{seconds:.2e}")),
-    ]
+    ];
+    properties.extend(is_traced.then(|| ("partitur::traced".into(), "true".into())));
+    properties
 }

@@ -1,5 +1,6 @@
 /* Programs with one known flaw each, chosen by the first argument. They sleep in place of
    computing, so that a busy machine changes little. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,17 @@ APART void parameters(void) {
         SCOREP_USER_REGION_BEGIN(step, "step [a b]", SCOREP_USER_REGION_TYPE_COMMON)
         SCOREP_USER_PARAMETER_INT64("size", i % 7)
         SCOREP_USER_REGION_END(step)
+    }
+}
+
+APART void files(void) {
+    static char block[512];
+    for (int i = 0; i < 200; i++) {
+        int file = open("scratch.dat", O_RDWR | O_CREAT, 0600);
+        for (int j = 0; j < 5; j++) sink = write(file, block, sizeof block);
+        lseek(file, 0, SEEK_SET);
+        for (int j = 0; j < 5; j++) sink = read(file, block, sizeof block);
+        close(file);
     }
 }
 
@@ -140,7 +152,7 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 #endif
 #define RUN(name) if (argc > 1 && strcmp(argv[1], #name) == 0) name();
-    RUN(calls) RUN(parameters) RUN(mutexes)
+    RUN(calls) RUN(parameters) RUN(files) RUN(mutexes)
 #ifdef _OPENMP
     RUN(uneven_threads) RUN(forks) RUN(tasks)
 #endif

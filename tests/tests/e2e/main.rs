@@ -10,6 +10,7 @@ mod memory;
 mod mpi;
 mod recording;
 mod replay;
+mod report;
 mod sampling;
 mod survival;
 mod threads;

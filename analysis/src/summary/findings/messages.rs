@@ -2,6 +2,7 @@
 
 use super::FindingKind::{self, *};
 use super::{Activity, CallPathCosts, Evidence, Finding};
+use crate::summary::OverRanks;
 use crate::wording::{bytes, seconds};
 
 /// Below this many bytes, a message's time is that of its latency.
@@ -38,7 +39,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
     };
     // Ranks that each do something else in the same time lose nothing.
     let lost = per_rank(evidence, split.mpi) + evidence.of_run(split.idle - split.idle_workers);
-    let finding = |region: usize, ranks: super::super::OverRanks, place: String| {
+    let finding = |region: usize, ranks: OverRanks, place: String| {
         let cost = (ranks.max - ranks.mean).min(lost);
         evidence.matters(cost).then(|| {
             let message = format!(

@@ -7,7 +7,7 @@ use partitur_cube::{Definitions, Region};
 
 use super::ranks::Balance;
 use super::{Activity, CallPathCosts, Summary, TimeSplit};
-use crate::wording::seconds;
+use crate::wording::{brief_name, seconds};
 
 /// A finding must concern this share of the run's length.
 const WORTH_SAYING: f64 = 0.05;
@@ -166,13 +166,7 @@ impl<'a> Evidence<'a> {
         if region.role == "artificial" && region.paradigm != "sampling" {
             return "unmarked code".into();
         }
-        // A C++ function is known by its name and source, and its parameters can fill lines.
-        let is_long =
-            region.name.chars().count() > LONGEST / 2 && region.name != region.mangled_name;
-        let name = match region.name.split_once('(') {
-            Some((name, _)) if is_long && !name.is_empty() && !name.ends_with("operator") => name,
-            _ => &region.name,
-        };
+        let name = brief_name(&region.name);
         match name.char_indices().nth(LONGEST) {
             Some((end, _)) => format!("`{}…`", &name[..end]),
             None => format!("`{name}`"),
@@ -247,7 +241,7 @@ impl<'a> Evidence<'a> {
         let times = &top.costs.times;
         let calls = times
             .mean()
-            .map(|mean| format!(" ({} calls of {})", times.visits, seconds(mean)));
+            .map(|mean| format!(": {} calls of {}", times.visits, seconds(mean)));
         let message = format!(
             "I/O takes {} of the time, most of it in {}{}.",
             self.percent(sum),

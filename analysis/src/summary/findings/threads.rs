@@ -2,6 +2,7 @@
 
 use super::FindingKind::*;
 use super::{Activity, CallPathCosts, Evidence, Finding};
+use crate::summary::thread_number;
 use crate::wording::seconds;
 
 /// Forking and joining a team takes some microseconds, and tens if its threads sleep.
@@ -40,7 +41,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
         evidence.matters(cost).then(|| {
             let message = format!(
                 "Imbalance: thread {}{} spends {} in {}, the mean is {}.",
-                location.rank,
+                thread_number(location),
                 rank.map(|rank| format!(" of rank {rank}"))
                     .unwrap_or_default(),
                 seconds(threads.max),
@@ -49,7 +50,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
             );
             Finding {
                 rank,
-                thread: Some(location.rank),
+                thread: Some(thread_number(location)),
                 ..evidence.about_region(ThreadImbalance, cost, region, message)
             }
         })

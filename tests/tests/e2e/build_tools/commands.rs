@@ -96,7 +96,7 @@ fn mistakes_fail_and_name_their_cause() {
             "scorep-wrapper --create /usr/bin/gcc",
             "without a directory",
         ),
-        ("scorep-score profile.cubex", "partitur report"),
+        ("scorep-score profile.cubex", "cannot open profile.cubex"),
     ] {
         let failed = Scratch::new().command("sh").args(["-c", line]).run();
         assert!(

@@ -1,0 +1,301 @@
+//! What `partitur report` concludes, on profiles that can be worked out by hand.
+
+use std::path::Path;
+
+use crate::profiles::{Job, assert_near, each, json};
+use crate::report::{command, fails, succeeds};
+
+/// Two ranks of two threads. After start-up it takes 10 s, of which the threads compute 8, 4, 4, 2.
+fn hybrid() -> Job {
+    Job::new(2, 2)
+        .path("MPI_Init", &[5.0, 0.0, 3.0, 0.0])
+        .path("solve", &[2.0, 0.0, 1.0, 0.0])
+        .path(" !$omp parallel @app.c:30", &[6.0, 4.0, 3.0, 2.0])
+        .path("  !$omp implicit barrier @app.c:30", &[0.0, 1.5, 0.0, 1.0])
+        .path(" MPI_Allreduce", &[2.0, 0.0, 6.0, 0.0])
+}
+
+#[test]
+fn the_split_and_pops_hybrid_efficiencies() {
+    let report = hybrid().report();
+    let split = [
+        ("seconds", 10.0),
+        ("mpi_startup_seconds", 5.0),
+        ("thread_seconds", 40.0),
+        ("computation", 18.0),
+        ("mpi", 8.0),
+        ("waiting", 2.5),
+        ("openmp_overhead", 0.5),
+        ("idle", 11.0),
+        ("io", 0.0),
+    ];
+    for (part, seconds) in split {
+        assert_near(&report["split"][part], seconds);
+    }
+    // Outside MPI, the ranks take 8 and 4 s.
+    let all = &report["efficiency"];
+    for (factors, balance, communication) in [
+        (all, 4.5 / 8.0, 0.8),
+        (&all["mpi"], 0.75, 0.8),
+        (&all["openmp"], 0.75, 1.0),
+    ] {
+        assert_near(&factors["load_balance"], balance);
+        assert_near(&factors["communication"], communication);
+        assert_near(&factors["parallel"], balance * communication);
+    }
+}
+
+#[test]
+fn a_rank_that_waits_in_finalize_is_idle() {
+    let job = Job::new(2, 1)
+        .path("work", &[4.0, 1.0])
+        .path("MPI_Finalize", &[0.5, 3.5]);
+    let report = job.report();
+    assert_near(&report["split"]["idle"], 3.0);
+    assert_near(&report["efficiency"]["parallel"], 2.5 / 4.0);
+    let found = &report["findings"][0];
+    assert_eq!(
+        found["message"],
+        "Imbalance: rank 0 spends 4.00 s in `work`, the mean is 2.50 s."
+    );
+    assert!(found["rank"] == 0 && found["file"] == "/build/app.c" && found["line"] == 10);
+}
+
+#[test]
+fn each_flaw_gives_its_finding_and_no_other() {
+    let (two_ranks, team) = (|| Job::new(2, 1).path("step", &[1.0; 2]), || Job::new(1, 2));
+    let parallel = "!$omp parallel @app.c:10";
+    let cases = [
+        (
+            None,
+            two_ranks().path(" MPI_Send", &[0.01; 2]).calls(5000, 8),
+        ),
+        (
+            None,
+            two_ranks()
+                .path("read", &[1.0, 0.0])
+                .path("plot", &[0.0, 1.0])
+                .path("MPI_Recv", &[0.01; 2]),
+        ),
+        (
+            Some("small_messages"),
+            two_ranks().path(" MPI_Send", &[0.5; 2]).calls(50_000, 8),
+        ),
+        (
+            Some("mpi_time"),
+            two_ranks()
+                .path(" MPI_Send", &[0.5; 2])
+                .calls(50_000, 1 << 20),
+        ),
+        (
+            Some("small_collectives"),
+            two_ranks()
+                .path(" MPI_Allreduce", &[0.5; 2])
+                .calls(50_000, 16),
+        ),
+        (Some("io_time"), two_ranks().path(" write", &[0.5; 2])),
+        (
+            Some("tiny_parallel_regions"),
+            team().path(parallel, &[1.0; 2]).calls(200_000, 0),
+        ),
+        (None, team().path(parallel, &[1.0; 2]).calls(2000, 0)),
+        (
+            Some("thread_imbalance"),
+            team()
+                .path(parallel, &[1.0, 2.0])
+                .path(" !$omp barrier", &[1.0, 0.0]),
+        ),
+        (
+            Some("barrier_waiting"),
+            team()
+                .path(parallel, &[1.0; 2])
+                .path(" !$omp barrier", &[1.0; 2]),
+        ),
+        (
+            Some("lock_contention"),
+            team()
+                .path(parallel, &[1.0; 2])
+                .path(" !$omp critical", &[1.0; 2]),
+        ),
+        (
+            Some("serial_code"),
+            team().path("setup", &[1.0, 0.0]).path(parallel, &[1.0; 2]),
+        ),
+    ];
+    for (kind, job) in cases {
+        let findings = &job.report()["findings"];
+        assert_eq!(each(findings, "kind"), kind.as_slice(), "{findings}");
+        // A library call has the line of its caller.
+        assert!(
+            each(findings, "line").iter().all(|line| line.is_u64()),
+            "{findings}"
+        );
+    }
+}
+
+#[test]
+fn what_a_library_calls_is_its_work_but_a_task_in_a_barrier_is_the_programs() {
+    let job = Job::new(1, 1)
+        .path("MPI_File_write", &[1.0])
+        .path(" write", &[2.0])
+        .path("!$omp barrier", &[4.0])
+        .path(" !$omp task", &[8.0])
+        .path("~solve", &[16.0])
+        .path(" ~PMPI_Wait", &[32.0])
+        .path("  ~poll", &[64.0]);
+    let split = &job.report()["split"];
+    for (part, seconds) in [
+        ("io", 3.0),
+        ("waiting", 4.0),
+        ("computation", 24.0),
+        ("mpi", 96.0),
+    ] {
+        assert_near(&split[part], seconds);
+    }
+}
+
+#[test]
+fn distrust_comes_first_and_the_crashed_rank_before_all() {
+    let job = hybrid()
+        .calls(100_000_000, 0)
+        .attribute("partitur::cores", "0-1:3/3")
+        .attribute("partitur::visit_cost", "1e-8")
+        .attribute(
+            "partitur::warning::unfinished",
+            "Rank 0 was ended by SIGTERM.",
+        )
+        .attribute("partitur::warning::crashed", "Rank 1 was ended by SIGSEGV.");
+    let report = job.report();
+    assert_eq!(
+        each(&report["warnings"], "kind"),
+        ["crashed", "unfinished", "oversubscribed", "overhead"]
+    );
+    let text = succeeds(&mut command(job.saved().path(), "report"));
+    assert!(
+        text.starts_with("warning: Rank 1 was")
+            && text.contains("4 threads shared 3 cores on host"),
+        "{text}"
+    );
+
+    let cores =
+        |cores| hybrid().attribute("partitur::cores", cores).report()["warnings"].to_string();
+    assert!(cores("0-0:2/8,1-1:1/8").contains("Rank 1 had 2 threads but was bound to 1 core"));
+    assert_eq!([cores("0-1:2/4"), cores("nonsense")], ["[]", "[]"]);
+}
+
+#[test]
+fn a_selection_is_summarised_by_itself() {
+    let directory = hybrid().calls(3, 8).saved();
+    let report = |options: &str| json(directory.path(), &format!("report {options}"));
+    let rank = report("--rank 1");
+    assert!(rank["processes"] == 1 && rank["regions"][0]["region"] == "MPI_Allreduce");
+    assert_eq!(rank["regions"][0]["metrics"]["bytes_sent"]["self"], 24);
+    assert_near(&rank["efficiency"]["parallel"], 0.3);
+
+    let workers = report("--thread 1 --rank 0-1");
+    assert_near(&workers["thread_seconds"], 8.5);
+    assert!(workers["efficiency"].is_null());
+
+    let inside = report("--region *parallel* --tree");
+    assert_eq!(each(&inside["call_paths"], "depth"), [0, 1]);
+    assert_near(&inside["efficiency"]["load_balance"], 15.0 / 4.0 / 6.0);
+
+    assert_eq!(
+        report("--metric bytes_sent")["regions"][0]["region"],
+        "MPI_Allreduce"
+    );
+    assert_eq!(report("--metric time")["metrics"].to_string(), "[]");
+    let csv = succeeds(&mut command(
+        directory.path(),
+        "report --summary --format csv",
+    ));
+    assert!(
+        csv.starts_with("name,value\n") && csv.contains("\nefficiency.mpi.load_balance,0.75\n"),
+        "{csv}"
+    );
+
+    for (options, reason) in [
+        ("--rank 1,7", "no rank 7: this experiment has rank 0-1"),
+        ("--thread 2", "no thread 2"),
+        ("--region slove", "did you mean \"solve\"?"),
+        ("--metric cycles", "has time, visits, bytes_sent"),
+    ] {
+        fails(directory.path(), &format!("report {options}"), reason);
+    }
+}
+
+#[test]
+fn the_report_fills_one_screen_and_no_more() {
+    let job = (0..80).fold(hybrid(), |job, n| {
+        job.path(&format!("step_{n}_\u{1b}[2J"), &[0.01, 0.0, 0.01, 0.0])
+    });
+    let directory = job.saved();
+    for (columns, lines) in [(80, 24), (100, 30), (200, 60)] {
+        let mut command = command(directory.path(), "report");
+        let text = succeeds(
+            command
+                .env("COLUMNS", columns.to_string())
+                .env("LINES", lines.to_string()),
+        );
+        assert_eq!(text.lines().count(), lines - 1, "{text}");
+        assert!(
+            text.lines().all(|line| line.chars().count() <= columns) && !text.contains('\u{1b}'),
+            "{text}"
+        );
+        let order = [
+            "Set apart: 5.00 s",
+            "Time: ",
+            "OpenMP efficiency",
+            "1. ",
+            "max/mean",
+            "Next: partitur ",
+        ];
+        assert!(
+            order.map(|part| text.find(part).expect(part)).is_sorted(),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn scoreps_profiles_add_up_and_equal_themselves() {
+    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
+    if !shared.is_dir() {
+        return eprintln!("skipped: {} is absent", shared.display());
+    }
+    let references = ["mpi", "openmp", "pthread", "user-c", "user-fortran"]
+        .map(|name| format!("reference/{name}/scorep-6.0"));
+    for input in references
+        .iter()
+        .map(String::as_str)
+        .chain(["samples/pycubexr-bt-mz", "samples/pipit-ping-pong-otf2"])
+    {
+        let report = json(&shared, &format!("report {input}"));
+        let regions = report["regions"].as_array().unwrap().iter();
+        let counted = regions
+            .filter(|row| !matches!(row["activity"].as_str(), Some("mpi_startup" | "unrecorded")));
+        let measured: f64 = counted
+            .map(|row| row["self_seconds"].as_f64().unwrap())
+            .sum();
+        let [whole, idle, overhead] = ["thread_seconds", "idle", "openmp_overhead"]
+            .map(|key| report["split"][key].as_f64().unwrap());
+        assert!(
+            (whole - idle - overhead - 1e-9..=whole - idle + 1e-9).contains(&measured),
+            "{input}"
+        );
+
+        let diff = json(&shared, &format!("diff {input} {input}"));
+        assert!(
+            each(&diff["call_paths"], "self_change")
+                .iter()
+                .all(|change| **change == 0.0),
+            "{input}"
+        );
+        assert!(json(&shared, &format!("score {input}"))["trace"]["bytes"].as_u64() > Some(0));
+    }
+    let efficiency = &json(&shared, "report samples/pycubexr-bt-mz")["efficiency"];
+    assert!(
+        efficiency["mpi"]["parallel"].as_f64() > Some(0.99)
+            && efficiency["openmp"]["parallel"].as_f64() < Some(0.6)
+    );
+}

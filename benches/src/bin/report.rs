@@ -207,7 +207,7 @@ fn main() -> io::Result<()> {
         let [_, cat] = time("cat", &[], &file).expect("cat");
         let [flat, tree, json] = [&[][..], &["--tree"], &["--tree", "--format=json"]]
             .map(|options| report(options, &file)[1]);
-        let [score, diff] = [["score", "-r"], ["diff", &file.to_string_lossy()]]
+        let [score, diff] = [["score", "-r"], ["diff", &*file.to_string_lossy()]]
             .map(|options| time(&partitur, &options, &file).expect("an answer")[1]);
         let times = [write, cat, flat, tree, json, score, diff].map(|it| format!("{it:10.1}"));
         let size = (definitions.locations.len(), definitions.call_nodes.len());

@@ -9,7 +9,7 @@ import duckdb
 database = duckdb.connect()
 for entry in Path(sys.argv[1]).iterdir():
     files = entry / "*" / "*.parquet" if entry.is_dir() else entry
-    database.read_parquet(str(files)).create_view(entry.stem)
+    database.execute(f"create view {entry.stem} as from '{files}'")
 
 QUERIES = {
     ("calls", "calls"): """

@@ -16,3 +16,4 @@ mod survival;
 mod threads;
 mod user_api;
 mod view;
+mod waits;

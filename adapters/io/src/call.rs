@@ -1,6 +1,7 @@
 //! The way of a call from its entry point to the real function.
 
-use crate::table::Function;
+use crate::table::{Form, Function};
+use crate::transfers;
 use partitur_interpose::loader::Address;
 use partitur_interpose::{Libraries, StandIn, Word};
 use partitur_otf2::{Event, Paradigm};
@@ -38,12 +39,13 @@ pub(crate) extern "C-unwind" fn entry(
 ) -> usize {
     // SAFETY: the entry point has passed its own stand-in.
     let function = unsafe { &*ptr::with_exposed_provenance(stand_in.get()) };
-    run(function, function, [a, b, c, d, e, f], caller.get())
+    run::<true>(function, function, [a, b, c, d, e, f], caller.get())
 }
 
-/// Records a call of `function`, which is handled and forwarded as one of `target`.
+/// Records a call of `function`, which is handled and forwarded as one of `target`. Only
+/// [`entry`] has the code for simple ones.
 #[inline(always)]
-pub(crate) fn run(
+pub(crate) fn run<const IS_ENTRY: bool>(
     function: &'static StandIn<Function>,
     target: &StandIn<Function>,
     arguments: [usize; 6],
@@ -58,9 +60,12 @@ pub(crate) fn run(
         is_measured: thread == Thread::Measured,
         result: 0,
     };
-    match target.data.handler().filter(|_| thread != Thread::Unseen) {
-        Some(handler) => handler(&mut call),
-        None => call.forward(),
+    match target.data.form {
+        _ if thread == Thread::Unseen => call.forward(),
+        Form::Plain(handler) => handler(&mut call),
+        // After a system call each return is mispredicted, so these get no frame of their own.
+        Form::Simple(kind) if IS_ENTRY => transfers::simple(&mut call, kind),
+        _ => call.forward(),
     }
     call.result
 }

@@ -3,7 +3,7 @@
 use crate::call::{self, Call};
 use crate::opening::{self, Flags, Place as At};
 use crate::streams::{self, Amount, Stream};
-use crate::transfers::{self, Size};
+use crate::transfers::{self, Simple, Size};
 use crate::{asynchronous, control, descriptors, names};
 use partitur_interpose::{CallRegion, Onward, Registers, StandIn, loader};
 use partitur_otf2::RegionRole;
@@ -14,9 +14,11 @@ pub(crate) type Handler = fn(&mut Call);
 
 /// How a function is called.
 #[derive(Clone, Copy)]
-enum Form {
+pub(crate) enum Form {
     /// With up to six words. `open` and `fcntl` may be given fewer, which both ABIs allow.
     Plain(Handler),
+    /// The same, for the most frequent calls.
+    Simple(Simple),
     /// With this many words before its `...`, which the other function takes as a `va_list`.
     Variadic(usize, Place),
     /// It is not recorded, and goes on with its own stack after this has run.
@@ -24,7 +26,7 @@ enum Form {
 }
 
 pub(crate) struct Function {
-    form: Form,
+    pub form: Form,
     pub role: RegionRole,
     pub region: CallRegion,
 }
@@ -36,6 +38,10 @@ const fn function(form: Form, role: RegionRole) -> Function {
 
 const fn data(handler: Handler) -> Function {
     function(Form::Plain(handler), RegionRole::FILE_IO)
+}
+
+const fn simple(kind: Simple) -> Function {
+    function(Form::Simple(kind), RegionRole::FILE_IO)
 }
 
 const fn metadata(handler: Handler) -> Function {
@@ -58,16 +64,16 @@ macro_rules! stream {
 
 // Numbers are the places of arguments.
 partitur_interpose::stand_ins! {
-    FUNCTIONS, Place: Function;
+    pub(crate) FUNCTIONS, Place: Function;
 
-    read, __read_chk => data(|call| transfers::simple(call, Read, Size::Given, false));
-    write => data(|call| transfers::simple(call, Write, Size::Given, false));
-    pread, pread64, __pread_chk, __pread64_chk => data(|call| transfers::simple(call, Read, Size::Given, true));
-    pwrite, pwrite64 => data(|call| transfers::simple(call, Write, Size::Given, true));
-    readv => data(|call| transfers::simple(call, Read, Size::Vectors, false));
-    writev => data(|call| transfers::simple(call, Write, Size::Vectors, false));
-    preadv, preadv64, preadv2, preadv64v2 => data(|call| transfers::simple(call, Read, Size::Vectors, true));
-    pwritev, pwritev64, pwritev2, pwritev64v2 => data(|call| transfers::simple(call, Write, Size::Vectors, true));
+    read, __read_chk => simple((Read, Size::Given, false));
+    write => simple((Write, Size::Given, false));
+    pread, pread64, __pread_chk, __pread64_chk => simple((Read, Size::Given, true));
+    pwrite, pwrite64 => simple((Write, Size::Given, true));
+    readv => simple((Read, Size::Vectors, false));
+    writev => simple((Write, Size::Vectors, false));
+    preadv, preadv64, preadv2, preadv64v2 => simple((Read, Size::Vectors, true));
+    pwritev, pwritev64, pwritev2, pwritev64v2 => simple((Write, Size::Vectors, true));
     copy_file_range, splice => data(|call| transfers::copy(call, 0, 2));
     sendfile, sendfile64 => data(|call| transfers::copy(call, 1, 0));
     fsync, fdatasync, syncfs, sync_file_range => data(transfers::flush);
@@ -159,16 +165,6 @@ const NEWER: [&[u8]; 6] = [
     b"_Fork",
 ];
 
-impl Function {
-    #[inline(always)]
-    pub fn handler(&self) -> Option<Handler> {
-        match self.form {
-            Form::Plain(handler) => Some(handler),
-            _ => None,
-        }
-    }
-}
-
 extern "C-unwind" fn hook(registers: &Registers, stand_in: &'static StandIn<Function>) -> Onward {
     match stand_in.data.form {
         Form::Variadic(fixed, with_list) => {
@@ -177,13 +173,18 @@ extern "C-unwind" fn hook(registers: &Registers, stand_in: &'static StandIn<Func
                 true => (&raw mut list).expose_provenance(),
                 false => registers.words[place],
             });
-            Onward::answer(call::run(stand_in, with_list, arguments, registers.caller))
+            Onward::answer(call::run::<false>(
+                stand_in,
+                with_list,
+                arguments,
+                registers.caller,
+            ))
         }
         Form::Noted(note) => {
             note();
             Onward::jump(stand_in.real())
         }
-        Form::Plain(_) => Onward::jump(stand_in.real()),
+        Form::Plain(_) | Form::Simple(_) => Onward::jump(stand_in.real()),
     }
 }
 
@@ -218,7 +219,9 @@ pub fn start_if_asked() {
     for function in &FUNCTIONS {
         match function.data.form {
             // SAFETY: no such function takes more than six words, or anything else.
-            Form::Plain(_) => unsafe { function.divert_with_words(call::entry as *const ()) },
+            Form::Plain(_) | Form::Simple(_) => unsafe {
+                function.divert_with_words(call::entry as *const ())
+            },
             _ => function.divert_to_hook(hook),
         }
     }

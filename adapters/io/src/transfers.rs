@@ -114,6 +114,16 @@ impl Operation {
     /// beginning only afterwards, though with the earlier time.
     #[inline(never)]
     pub fn run(&self, call: &mut Call, request: Option<u64>, outcome: &dyn Fn(&Call) -> Outcome) {
+        self.run_inline(call, request, outcome);
+    }
+
+    #[inline(always)]
+    fn run_inline(
+        &self,
+        call: &mut Call,
+        request: Option<u64>,
+        outcome: impl FnOnce(&Call) -> Outcome,
+    ) {
         let visit = call.begin(
             #[inline(always)]
             |visit, notes| {
@@ -156,8 +166,11 @@ pub(crate) enum Size {
     Vectors,
 }
 
-#[inline(never)]
-pub(crate) fn simple(call: &mut Call, access: Access, size: Size, has_offset: bool) {
+/// A plain read or write: what it does, its size, and whether an offset follows that.
+pub(crate) type Simple = (Access, Size, bool);
+
+#[inline(always)]
+pub(crate) fn simple(call: &mut Call, (access, size, has_offset): Simple) {
     let Some(used) = descriptors::used(call, call.int(0), Way::Directly) else {
         return call.forward();
     };
@@ -168,17 +181,22 @@ pub(crate) fn simple(call: &mut Call, access: Access, size: Size, has_offset: bo
         access,
         offset,
     }
-    .run(call, request, &|call| {
-        let mut outcome = Outcome::of(call.long_result());
-        // Only success shows that the vectors can be read.
-        if size == Size::Vectors && outcome.moved.is_some() {
-            let vectors = call.values::<libc::iovec>(call.word(1), call.int(2).max(0) as usize);
-            outcome.request = vectors
-                .iter()
-                .fold(0, |sum, it| sum.saturating_add(it.iov_len as u64));
-        }
-        outcome
-    });
+    .run_inline(
+        call,
+        request,
+        #[inline(always)]
+        |call| {
+            let mut outcome = Outcome::of(call.long_result());
+            // Only success shows that the vectors can be read.
+            if size == Size::Vectors && outcome.moved.is_some() {
+                let vectors = call.values::<libc::iovec>(call.word(1), call.int(2).max(0) as usize);
+                outcome.request = vectors
+                    .iter()
+                    .fold(0, |sum, it| sum.saturating_add(it.iov_len as u64));
+            }
+            outcome
+        },
+    );
 }
 
 fn directly(

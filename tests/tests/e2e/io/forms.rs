@@ -198,3 +198,28 @@ fn descriptors_beneath_mpi_have_its_handle_as_their_parent() {
         crate::replay::assert_rebuilt(&scratch.experiment());
     }
 }
+
+#[test]
+fn a_trace_in_the_manner_of_scorep_gives_its_files() {
+    let scratch = Scratch::new();
+    let writer = program_source("io/foreign_trace.py");
+    scratch.command("python3").arg(writer).ok();
+    let json: Value = serde_json::from_str(&report(&scratch, "foreign", "json")).unwrap();
+    let rows = json["files"].as_array().unwrap().iter().map(|file| {
+        let [write, other] = [&file["write"], &file["other"]];
+        let size = &write["sizes"][0]["up_to"];
+        serde_json::json!([
+            file["path"],
+            file["interface"],
+            write["bytes"],
+            size,
+            write["seconds"],
+            other["seconds"]
+        ])
+    });
+    let expected = serde_json::json!([
+        ["/data/out", "POSIX", 600, 1024, 4.0, 2.0],
+        ["stdout", "POSIX", 7, 8, 1.0, 0.0],
+    ]);
+    assert_eq!(Value::from_iter(rows), expected);
+}

@@ -104,3 +104,18 @@ fn the_libraries_of_cpp_and_rust_agree_with_strace() {
         assert_eq!(bytes, table(both));
     }
 }
+
+#[test]
+fn sampling_and_memory_recording_add_no_files() {
+    let scratch = Scratch::new();
+    scratch.write("input", [0; 300_000]);
+    let run = scratch.measure("partitur").env("LC_ALL", "C");
+    let run = run.args(["run", "--io", "--sample", "--memory", "dd", "status=none"]);
+    run.args(["if=input", "of=output", "bs=10"]).ok();
+    let mut bytes = checked(&scratch);
+    bytes.retain(|path, _| path != "/dev/null" && !path.starts_with("/tmp/.tmp"));
+    assert_eq!(
+        bytes,
+        table([("input", 300_000, 0), ("output", 0, 300_000)])
+    );
+}

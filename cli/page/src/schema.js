@@ -90,6 +90,7 @@
  * @property {number} start Seconds from the start of the trace.
  * @property {number} length
  * @property {boolean} isPart Whether the user chose times or ranks.
+ * @property {string} ranks Those that the user chose, as `--rank` takes them.
  * @property {number} samples
  * @property {number} arrows How many messages the section `arrows` holds.
  * @property {number} messages How many there were.

@@ -159,7 +159,10 @@ impl Sources<'_> {
         let mut regions = Regions::new(definitions, summary, most_rows);
         let paths = profile::heaviest_paths(summary, most_rows);
 
-        let path = self.experiment.path.to_string_lossy();
+        let mut path = self.experiment.path.to_string_lossy().into_owned();
+        if path.starts_with('-') {
+            path.insert_str(0, "./");
+        }
         let title = summary.run.program.clone();
         let head = json!({
             "experiment": shlex::try_quote(&path)?,

@@ -43,6 +43,7 @@ pub struct Traced {
     places: Places,
     request: Request,
     is_part: bool,
+    ranks: Vec<IdRange>,
     timeline: Timeline,
     traffic: Traffic,
     waits: Waits,
@@ -81,6 +82,7 @@ impl Traced {
             places,
             request,
             is_part: args.wants_part(),
+            ranks: args.rank.clone(),
             timeline,
             traffic,
             waits,
@@ -125,7 +127,9 @@ impl Traced {
         let start = i128::from(timeline.start) - i128::from(self.trace.clock.global_offset);
         let lanes = lanes::write_lanes(timeline, places, regions, &mut sections.lanes);
         let has_lanes = lanes.get(0).is_some();
+        let ranks = (self.ranks.iter()).map(|IdRange(it)| format!("{}-{}", it.start(), it.end()));
         let shown = json!({
+            "ranks": Vec::from_iter(ranks).join(","),
             "ticksPerSecond": rate,
             "start": start as f64 / rate,
             "length": timeline.length,

@@ -8,6 +8,7 @@ import { GUTTER, toSeconds, trace } from "page/timeline/viewport.js";
 
 /** @import { Surface } from "page/parts/surface.js" */
 /** @import { Tip } from "page/parts/tooltip.js" */
+/** @import { Anchor } from "page/timeline/rows.js" */
 /** @import { Viewport } from "page/timeline/viewport.js" */
 
 /** @typedef {{sent: number, received: number, from: number, to: number, size: number, tag: number}} Message */
@@ -47,13 +48,14 @@ export class Arrows {
    * Draws the messages in view, or those of the selected rank, and says how many.
    * @param {Surface} surface
    * @param {Viewport} viewport
-   * @param {number[]} laneY The middle of each lane on the surface.
+   * @param {Anchor} laneY
    */
   draw(surface, viewport, laneY) {
-    const isInSight = (/** @type {number} */ lane) =>
-      laneY[lane] >= 0 && laneY[lane] <= surface.height;
+    // A call stack that begins above the surface may reach into it.
+    const isNear = (/** @type {number} */ lane) =>
+      Math.abs(laneY(lane, -1) - surface.height / 2) <= surface.height;
     const isWanted = trace.lanes.map(
-      (head, lane) => isInSight(lane) && (state.rank === null || isSelected(head)),
+      (head, lane) => isNear(lane) && (state.rank === null || isSelected(head)),
     );
     const { from: first, to: last } = viewport;
     const inView = this.#messages.filter(
@@ -67,13 +69,13 @@ export class Arrows {
       (_, index) => ((index * 0.6180339887) % 1) * inView.length < MOST_DRAWN,
     );
     this.#drawn = picked.map((message) => {
-      const [x, y] = [viewport.x(message.sent, surface), laneY[message.from]];
+      const [x, y] = [viewport.x(message.sent, surface), laneY(message.from, message.sent)];
       return {
         message,
         x,
         y,
         dx: viewport.x(message.received, surface) - x,
-        dy: laneY[message.to] - y,
+        dy: laneY(message.to, message.received - 1) - y,
       };
     });
 

@@ -12,7 +12,7 @@ export const hasCriticalPath = trace.lanes.length > 1 && trace.criticalPath.leng
 /**
  * @param {Surface} surface
  * @param {Viewport} viewport
- * @param {number[]} laneY The middle of each lane on the surface.
+ * @param {(lane: number) => number} laneY
  */
 export function drawCriticalPath(surface, viewport, laneY) {
   const line = new Path2D();
@@ -22,8 +22,8 @@ export function drawCriticalPath(surface, viewport, laneY) {
     const left = Math.max(GUTTER, viewport.x(start, surface));
     const right = Math.min(surface.width, viewport.x(end, surface));
     // Steps between threads would fill the picture where they are closer than this.
-    line[left - before < 1 && right - left > 3 ? "lineTo" : "moveTo"](left, laneY[lane]);
-    line.lineTo(right, laneY[lane]);
+    line[left - before < 1 && right - left > 3 ? "lineTo" : "moveTo"](left, laneY(lane));
+    line.lineTo(right, laneY(lane));
     before = right;
   }
   // An edge in the opposite colour shows it on every region.

@@ -41,8 +41,9 @@ function command({ from, to, span }) {
   const digits = Math.max(0, Math.min(9, 3 - Math.floor(Math.log10(toSeconds(span)))));
   /** @type {(time: number, round: (value: number) => number) => string} */
   const typed = (time, round) =>
-    `${(round((trace.start + toSeconds(time)) * 10 ** digits) / 10 ** digits).toFixed(digits)}s`;
-  const rank = state.rank === null ? "" : ` --rank ${state.rank}`;
+    `${(round(Math.max(0, trace.start + toSeconds(time)) * 10 ** digits) / 10 ** digits).toFixed(digits)}s`;
+  const ranks = String(state.rank ?? trace.ranks);
+  const rank = ranks && ` --rank ${ranks}`;
   return `partitur view ${data.experiment} --from ${typed(from, Math.floor)} --to ${typed(to, Math.ceil)}${rank} -o window.html`;
 }
 

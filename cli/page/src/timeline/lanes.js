@@ -45,6 +45,12 @@ export class Stretches {
       visit(index);
   }
 
+  /** @param {number} time */
+  covers(time) {
+    const index = this.firstAfter(time);
+    return index < this.length && this.start[index] <= time;
+  }
+
   /**
    * The index of the first that ends after `time`.
    * @param {number} time
@@ -100,10 +106,15 @@ export class Lane {
   get levels() {
     if (this.#levels) return this.#levels;
     const { calls, depths } = this.#unpack();
+    // A level of calls that all take no time would be an empty row.
+    const deepest = depths.reduce(
+      (most, depth, call) => (calls.end[call] > calls.start[call] ? Math.max(most, depth) : most),
+      0,
+    );
     const counts = new Uint32Array(DEEPEST);
     for (const depth of depths) if (depth < DEEPEST) counts[depth]++;
     const levels = Array.from(
-      counts.subarray(0, counts.findLastIndex(Boolean) + 1),
+      counts.subarray(0, Math.min(DEEPEST, deepest + 1)),
       (room) => new Stretches(room),
     );
     depths.forEach((depth, call) =>

@@ -69,16 +69,24 @@ export function heightOf(rows) {
   return last ? last.y + last.height : 0;
 }
 
+/** @typedef {(lane: number, time: number) => number} Anchor */
+
 /**
- * The middle of each lane's last row.
+ * Says at what height a lane is: in its row, or in a call stack at its innermost call of that time.
  * @param {Row[]} rows
  * @param {number} scrolled
+ * @returns {Anchor}
  */
-export function laneMiddles(rows, scrolled) {
-  const middles = lanes.map(() => 0);
-  for (const { y, height, first, lanes: own } of rows)
-    middles.fill(y + height / 2 - scrolled, first, first + own.length);
-  return middles;
+export function anchor(rows, scrolled) {
+  const tops = new Uint32Array(lanes.length);
+  for (let row = rows.length - 1; row >= 0; row--)
+    tops.fill(row, rows[row].first, rows[row].first + rows[row].lanes.length);
+  return (lane, time) => {
+    let row = tops[lane];
+    while (rows[row + 1]?.first === lane && stretchesOf(rows[row + 1], lanes[lane]).covers(time))
+      row++;
+    return rows[row].y + rows[row].height / 2 - scrolled;
+  };
 }
 
 /**
@@ -180,8 +188,7 @@ function label(surface, viewport, row) {
       surface.box(theme.card, right - 1, row.y, 1, height);
     const { name } = data.regions[region];
     if (right - left < Math.min(NARROWEST_LABEL, 8 + 6 * name.length)) continue;
-    const around = lit?.firstAfter(start) ?? 0;
-    const isInside = lit !== null && around < lit.length && lit.start[around] <= start;
+    const isInside = lit?.covers(start);
     const color = inkOn(
       regionColor(region, isInside && region !== state.region ? null : state.region),
     );

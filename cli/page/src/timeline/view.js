@@ -14,14 +14,14 @@ import { detail } from "page/timeline/detail.js";
 import { onDrag, onWheel } from "page/timeline/gestures.js";
 import { DEEPEST, lanes } from "page/timeline/lanes.js";
 import { probe } from "page/timeline/probe.js";
-import { drawRows, fitted, heightOf, laneMiddles, listed } from "page/timeline/rows.js";
+import { drawRows, fitted, heightOf, anchor, listed } from "page/timeline/rows.js";
 import { strip } from "page/timeline/strip.js";
 import { GUTTER, Viewport, toSeconds, trace } from "page/timeline/viewport.js";
 
 /** @import { View } from "page/schema.js" */
 /** @import { Drag } from "page/timeline/gestures.js" */
 /** @import { Found } from "page/timeline/probe.js" */
-/** @import { Row } from "page/timeline/rows.js" */
+/** @import { Anchor, Row } from "page/timeline/rows.js" */
 
 /** Score-P's name for the heap in use, which always gets a track. */
 const MEMORY = "Host Memory";
@@ -129,16 +129,12 @@ export function timeline() {
     surface.clear(Math.min(room(), heightOf(rows)));
     drawRows(surface, viewport, rows, scroller.scrollTop);
     arrowText.textContent = "";
-    const laneY = laneMiddles(rows, scroller.scrollTop);
+    const laneY = anchor(rows, scroller.scrollTop);
     const belowNames = rows[0].height >= 18 ? 8 : 0;
     arrows.hide();
     if (trace.arrows > 0 && arrowButton.ariaPressed === "true") drawArrows(laneY);
     if (pathButton.ariaPressed === "true")
-      drawCriticalPath(
-        surface,
-        viewport,
-        laneY.map((y) => y + belowNames),
-      );
+      drawCriticalPath(surface, viewport, (lane) => laneY(lane, -1) + belowNames);
     if (brush) {
       surface.pen.globalAlpha = 0.3;
       surface.box(theme.text, brush.from.x, 0, brush.to.x - brush.from.x, surface.height);
@@ -152,7 +148,7 @@ export function timeline() {
     }
   }
 
-  /** @param {number[]} laneY */
+  /** @param {Anchor} laneY */
   function drawArrows(laneY) {
     const { drawn, inView } = arrows.draw(surface, viewport, laneY);
     const whose = state.rank === null ? "" : " of the selected rank";

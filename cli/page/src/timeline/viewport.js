@@ -12,6 +12,7 @@ export const trace = data.timeline ?? {
   start: 0,
   length: 1,
   isPart: false,
+  ranks: "",
   samples: 0,
   arrows: 0,
   messages: 0,

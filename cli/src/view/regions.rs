@@ -38,25 +38,28 @@ impl<'a> Regions<'a> {
             list: Vec::new(),
         };
         for region in all.take(most) {
-            regions.push(region, Kind::Computation);
+            regions.push(region, Kind::Computation, true);
         }
         regions
     }
 
     /// The place of `region` in the list, to which it is added if need be.
     pub fn index(&mut self, region: &Region) -> usize {
-        self.index_as(region, Activity::of(region).into())
+        let known = self.listed.get(&identity(region)).copied();
+        known.unwrap_or_else(|| self.push(region, Activity::of(region).into(), true))
     }
 
-    /// The same, for a region that is of `kind` unless the profile knows better.
+    /// The same for a timeline, which may have very many: a new one comes without its costs.
     pub fn index_as(&mut self, region: &Region, kind: Kind) -> usize {
         let known = self.listed.get(&identity(region)).copied();
-        known.unwrap_or_else(|| self.push(region, kind))
+        known.unwrap_or_else(|| self.push(region, kind, false))
     }
 
-    fn push(&mut self, region: &Region, kind: Kind) -> usize {
+    /// It is of `kind` unless the profile knows better.
+    fn push(&mut self, region: &Region, kind: Kind, with_costs: bool) -> usize {
         let identity = identity(region);
-        let entry = (self.summarised.remove(&identity)).map(|it| &self.summary.regions[it]);
+        let entry = with_costs.then(|| self.summarised.remove(&identity));
+        let entry = entry.flatten().map(|it| &self.summary.regions[it]);
         let source = match identity.2 {
             Some(line) => format!("{}:{line}", region.file),
             // Such a "file" is only the name of a paradigm.
@@ -73,7 +76,7 @@ impl<'a> Regions<'a> {
         self.list.len() - 1
     }
 
-    /// How many of the summary's regions are not in the list.
+    /// How many of the summary's regions are not in the list with their costs.
     pub fn omitted(&self) -> usize {
         self.summarised.len()
     }

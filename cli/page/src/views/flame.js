@@ -18,7 +18,7 @@ import { select, state } from "page/state.js";
 
 const ROW = 21;
 /** Deeper calls show after zooming in. */
-const MOST_ROWS = 48;
+const MOST_ROWS = 24;
 const ANCESTOR_ROWS = 3;
 
 /** @returns {Weights} */
@@ -62,6 +62,7 @@ export function flame() {
     measures.map(({ name }) => name),
     update,
   );
+  const hint = el("span", { class: "grow", style: "text-align: right" });
   const scope = el("span", {});
   const reset = button("Zoom out", () => zoomTo(null));
   let weights = measures[0].weigh();
@@ -104,6 +105,8 @@ export function flame() {
 
   function draw() {
     layOut();
+    const isCut = boxes.some(({ path, row }) => row === MOST_ROWS - 1 && children[path].length > 0);
+    hint.textContent = `Click to select, double-click to zoom in${isCut ? " and see deeper calls" : ""}`;
     // It never shrinks, so that what is below does not jump away from the pointer.
     surface.clear(Math.max(surface.height, ROW * (1 + (boxes.at(-1)?.row ?? 0))));
     if (boxes.length === 0) surface.text("Nothing was measured here.", 0, ROW / 2);
@@ -188,11 +191,6 @@ export function flame() {
     select({ region: box ? data.paths[box.path].region : null });
   });
 
-  const hint = el(
-    "span",
-    { class: "grow", style: "text-align: right" },
-    "Click to select, double-click to zoom in",
-  );
   return {
     element: card("Flame graph", scope, [reset, measure.element], surface.canvas, kindLegend(hint)),
     update,

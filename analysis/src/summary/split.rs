@@ -129,10 +129,10 @@ impl Process {
     pub fn threads_at_once(&self, seconds: f64) -> f64 {
         let team = self.team.len() as f64;
         // Processes that are no ranks may run one after another.
-        let team = if self.is_rank {
-            team
-        } else {
-            team * self.length / seconds
+        let team = match &self.team[..] {
+            _ if self.is_rank => team,
+            [only] => (only.length() - only.sum(&[Barrier, Lock, Io])) / seconds,
+            _ => team * self.length / seconds,
         };
         team.max((self.others.length() - self.others.sum(&[Barrier, Lock, Io])) / seconds)
     }

@@ -55,24 +55,31 @@ impl Bench {
         command
     }
 
-    /// Only the program's own symbols: the libraries' have several names each.
+    /// Both tools watch one run, since two runs differ by more than they do; their rates differ, so
+    /// that they do not fall into step. Libraries and the kernel count as one symbol.
     fn perf_shares(&self, program: &Path, argument: &str) -> Shares {
         let data = self.workshop.join("perf.data");
-        let mut record = Command::new("perf");
-        record.args(["record", "-N", "-e", "cpu-clock", "-F", "1000", "-o"]);
-        succeed(record.arg(&data).arg(program).arg(argument));
+        let mut record = self.workshop.command("perf");
+        record.args(["record", "-N", "-e", "cpu-clock", "-F", "1237", "-o"]);
+        record
+            .arg(&data)
+            .arg(&self.partitur)
+            .args(["run", "--sample"]);
+        succeed(record.arg(program).arg(argument));
         let mut report = Command::new("perf");
         report.args([
             "report",
             "--stdio",
             "--no-demangle",
+            "--comms=program",
+            "--percentage=relative",
             "--sort=dso,symbol",
             "-i",
         ]);
         let listing = String::from_utf8(report.arg(data).output().unwrap().stdout).unwrap();
         let mut shares = Shares::new();
         for line in listing.lines().filter(|line| !line.starts_with('#')) {
-            if let [share, file, _, symbol] = Vec::from_iter(line.split_whitespace())[..] {
+            if let [share, file, _, symbol, ..] = Vec::from_iter(line.split_whitespace())[..] {
                 let symbol = if file == "program" { symbol } else { "" };
                 let symbol = partitur_symbols::source_symbol(symbol.as_bytes());
                 let share: f64 = share.trim_end_matches('%').parse().unwrap();
@@ -166,6 +173,7 @@ fn main() {
         }
         let program = bench.build(compiler, source);
         let theirs = bench.perf_shares(&program, argument);
+        let ours = bench.own_shares(&theirs);
         let runs = Vec::from_iter((0..RUNS).map(|_| {
             let plain = cost_of(bench.workshop.command(&program).arg(argument)).cpu;
             let sampled = cost_of(&mut bench.sampled(&program, argument)).cpu;
@@ -177,7 +185,6 @@ fn main() {
             ]
         }));
         let [seconds, added, fixed] = [0, 1, 2].map(|at| median(runs.iter().map(|run| run[at])));
-        let ours = bench.own_shares(&theirs);
         let distances =
             (theirs.iter()).map(|(it, share)| (share - ours.get(it).unwrap_or(&0.0)).abs());
         let (distance, sum) = (

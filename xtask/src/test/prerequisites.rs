@@ -83,7 +83,6 @@ pub fn provide(project: &Project, insist: bool) -> Result<Option<String>> {
     Ok(advice)
 }
 
-/// npm is not among the Debian packages, because Node from other sources brings its own.
 fn node_packages(project: &Project) -> Result<Option<String>> {
     let shell = &project.shell;
     let _inside = shell.push_dir("cli/page");
@@ -129,9 +128,12 @@ fn debian_packages(project: &Project, insist: bool) -> Result<Option<String>> {
         .lines()
         .filter_map(|line| line.strip_prefix("installed "))
         .collect();
+    // Node from other sources brings its own npm, which Debian's would displace.
+    let has_npm = cmd!(shell, "npm --version").output().is_ok();
     let missing: Vec<_> = PACKAGES
         .iter()
         .copied()
+        .chain((!has_npm).then_some("npm"))
         .filter(|name| !installed.contains(name))
         .collect();
     if missing.is_empty() {

@@ -134,7 +134,7 @@ fn advertised<T>(object: &Object, note: u32) -> Option<*const T> {
     ))
 }
 
-fn is_library(file: &CStr) -> bool {
+pub(crate) fn is_library(file: &CStr) -> bool {
     file.to_string_lossy()
         .rsplit('/')
         .next()

@@ -7,7 +7,7 @@ use crate::code::BUILD_ID_NOTE;
 use crate::event::Event;
 use crate::recorder::Step;
 use crate::session::Session;
-use crate::{dispatch, gate, interruption, lifecycle, objects, tls};
+use crate::{dispatch, gate, instances, interruption, lifecycle, objects, tls};
 use once_cell::race::OnceRef;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -68,7 +68,9 @@ pub(crate) fn handler() -> usize {
 }
 
 pub(crate) fn report_if_unavailable(session: &Session) {
-    if session.config.settings.enable_unwinding && !cfg!(feature = "initial-exec-tls") {
+    let here = report_if_unavailable as *const () as usize;
+    let is_shared = || crate::object_at(here, instances::is_library) == Some(true);
+    if session.config.settings.enable_unwinding && !is_shared() {
         let text = format_args!(
             "nothing is sampled, because that takes the shared library. Start the program with `partitur run --sample`"
         );

@@ -13,13 +13,17 @@ use std::rc::Rc;
 
 const OPENMP_RUNTIMES: [&str; 4] = ["libgomp", "libomp", "libiomp", "libnvomp"];
 const C_LIBRARIES: [&str; 5] = ["libc.so", "libc-", "libpthread", "ld-linux", "ld-2"];
-/// What the crate and the C++ header put into the program itself.
-const OWN_FUNCTIONS: [&str; 5] = [
-    "partitur::",
-    "partitur_",
-    "<partitur::",
-    "<partitur_",
-    "SCOREP_User_RegionClass::",
+/// What the crate and the static library put into the program itself. The crate's own functions
+/// may call the program's, as that of a future does; the others never.
+const OWN_FUNCTIONS: [(&str, Origin); 8] = [
+    ("partitur::", Origin::Wrapper),
+    ("<partitur::", Origin::Wrapper),
+    ("partitur_runtime::", Origin::Ours),
+    ("<partitur_runtime::", Origin::Ours),
+    ("partitur_user_", Origin::Ours),
+    ("SCOREP_User_", Origin::Ours),
+    ("scorep_f_", Origin::Ours),
+    ("SCOREP_F_", Origin::Ours),
 ];
 
 /// What decides whether a function is shown.
@@ -32,6 +36,9 @@ pub(super) enum Origin {
     CLibrary,
     /// A frame that stands for no function.
     Placeholder,
+    /// One of ours that is left out.
+    Wrapper,
+    /// One of ours that is left out with all that it calls.
     Ours,
 }
 
@@ -54,8 +61,8 @@ pub(super) struct Functions<'a> {
     /// Path and build id.
     modules: Vec<(&'a [u8], &'a [u8])>,
     at: HashMap<(u32, u64), Rc<[Function]>>,
-    /// By symbol, file and line: the region, and whether it is one of [`OWN_FUNCTIONS`].
-    regions: HashMap<(Vec<u8>, String, u32), (u32, bool)>,
+    /// By symbol, file and line: the region, and what [`OWN_FUNCTIONS`] says.
+    regions: HashMap<(Vec<u8>, String, u32), (u32, Option<Origin>)>,
 }
 
 impl<'a> Functions<'a> {
@@ -147,9 +154,8 @@ impl<'a> Functions<'a> {
                 .into();
         }
         let function = |frame: &Frame| {
-            let (region, is_ours) = self.region(frame);
+            let (region, ours) = self.region(frame);
             let own = match origin {
-                _ if is_ours => Origin::Ours,
                 // Clang inlines the body into a second outlined function.
                 Origin::Program if is_outlined(&frame.symbol) => Origin::Outlined,
                 origin => origin,
@@ -165,13 +171,13 @@ impl<'a> Functions<'a> {
             Function {
                 region,
                 line: line.unwrap_or(NONE),
-                origin: own,
+                origin: ours.unwrap_or(own),
             }
         };
         frames.iter().map(function).collect()
     }
 
-    fn region(&mut self, frame: &Frame) -> (u32, bool) {
+    fn region(&mut self, frame: &Frame) -> (u32, Option<Origin>) {
         let (file, line) = (&frame.definition.file, frame.definition.line);
         let key = (frame.symbol.to_vec(), file.clone(), line);
         if let Some(&known) = self.regions.get(&key) {
@@ -184,9 +190,9 @@ impl<'a> Functions<'a> {
                 source_symbol(&frame.symbol),
             ),
         };
-        let is_ours = OWN_FUNCTIONS
-            .iter()
-            .any(|own| name.starts_with(own.as_bytes()));
+        let mut own = OWN_FUNCTIONS.into_iter();
+        let ours =
+            own.find_map(|(start, origin)| name.starts_with(start.as_bytes()).then_some(origin));
         let region = Definition::Region(Region {
             name: &name,
             canonical_name: if name == symbol { b"" } else { symbol },
@@ -196,7 +202,11 @@ impl<'a> Functions<'a> {
             paradigm: Paradigm::SAMPLING.0,
             flags: 0,
         });
-        let region = if is_ours { NONE } else { self.add(&region) };
-        *self.regions.entry(key).or_insert((region, is_ours))
+        let region = if ours.is_some() {
+            NONE
+        } else {
+            self.add(&region)
+        };
+        *self.regions.entry(key).or_insert((region, ours))
     }
 }

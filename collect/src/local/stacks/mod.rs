@@ -157,8 +157,13 @@ impl Rewriter<'_> {
         };
         for &function in functions.iter().skip(shown) {
             match (function.origin, spot.zone) {
-                // Whatever is inlined into one of ours is ours too.
-                (Origin::Ours, _) => break,
+                (Origin::Ours, _) => {
+                    return Spot {
+                        zone: Zone::Opaque,
+                        ..spot
+                    };
+                }
+                (Origin::Wrapper, _) => {}
                 (Origin::Outlined, Zone::Construct) => spot.skipped = None,
                 (Origin::OpenMp, _) | (Origin::CLibrary, Zone::Start) => {
                     spot.skipped = Some(function);
@@ -175,13 +180,11 @@ impl Rewriter<'_> {
 
     fn add_hits(&mut self, tree: &mut Tree, node: &Node) -> Spot {
         let spot = self.show_skipped(tree, tree.spots[node.owner]);
-        if let Some(generator) = self.generators.get(node.id as usize)
-            && spot.zone != Zone::Team
-        {
+        if let Some(generator) = self.generators.get(node.id as usize) {
             if spot.zone != Zone::Opaque && generator.ticks > 0 {
                 let running = spot
                     .running
-                    .filter(|it| it.line != NONE && it.origin != Origin::Ours);
+                    .filter(|it| it.line != NONE && it.region != NONE);
                 let place = running.map(|it| (it.line, self.functions.described(it.region)));
                 let ticks = self.lines.entry(place.unwrap_or((NONE, NONE))).or_default();
                 *ticks = ticks.saturating_add(node.visits.saturating_mul(generator.ticks));

@@ -116,6 +116,23 @@ fn allocations_count_for_the_function_that_makes_them() {
 }
 
 #[test]
+fn so_is_one_with_the_static_library() {
+    let scratch = Scratch::new();
+    let archive = partitur_tests::tree().join("lib/libpartitur.a");
+    let flags = [archive.to_str().unwrap(), "-lm", "-Wl,--as-needed"];
+    let program = build(&scratch, "tree.c", &flags);
+    assert!(
+        sample(&scratch, &program)
+            .ok()
+            .stderr
+            .contains("partitur run --sample")
+    );
+    let run = scratch.measure("partitur").args(["run", "--sample"]);
+    run.arg(&program).ok();
+    assert_seconds(&scratch.profile(), "main/first/marked/step/light", 0.1);
+}
+
+#[test]
 fn a_killed_program_keeps_its_samples() {
     let scratch = Scratch::new();
     let program = build(&scratch, "tree.c", &[]);

@@ -52,6 +52,9 @@ pub(super) struct Function {
     pub origin: Origin,
 }
 
+/// A function's symbol, file and line.
+type Identity = (Vec<u8>, String, u32);
+
 /// Adds to a process's description, and gives the additions ids of the process.
 pub(super) struct Functions<'a> {
     pub unified: &'a mut Unified,
@@ -61,8 +64,8 @@ pub(super) struct Functions<'a> {
     /// Path and build id.
     modules: Vec<(&'a [u8], &'a [u8])>,
     at: HashMap<(u32, u64), Rc<[Function]>>,
-    /// By symbol, file and line: the region, and what [`OWN_FUNCTIONS`] says.
-    regions: HashMap<(Vec<u8>, String, u32), (u32, Option<Origin>)>,
+    /// The region, and what [`OWN_FUNCTIONS`] says.
+    regions: HashMap<Identity, (u32, Option<Origin>)>,
 }
 
 impl<'a> Functions<'a> {

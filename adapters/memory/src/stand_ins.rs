@@ -79,7 +79,14 @@ unsafe extern "C-unwind" fn first_call<const PLACE: usize>(
     third: usize,
 ) -> usize {
     let function = &FUNCTIONS[PLACE];
-    let target = if bind() {
+    // Setting up asks the loader, which may be the caller of `free`; see `find_real`.
+    let is_recorded = if PLACE == Place::free as usize {
+        find_real();
+        false
+    } else {
+        bind()
+    };
+    let target = if is_recorded {
         function.recorder as usize
     } else {
         function.real()

@@ -4,7 +4,7 @@ use crate::dispatch::{self, Request, request};
 use crate::event::{Action, Event};
 use crate::handles::{ID_MASK, MetricId, ParameterId, RegionId, RegionInfo, TopologyId};
 use crate::message::Line;
-use crate::{lifecycle, tls};
+use crate::{define_any, lifecycle, tls};
 use partitur_spool::{Definition, Metric, ValueType};
 use std::ffi::CStr;
 use std::fmt;
@@ -12,10 +12,6 @@ use std::hash::BuildHasher;
 
 /// The most dimensions of a topology; OTF2 counts them in one byte.
 pub const MAX_DIMENSIONS: usize = 255;
-
-fn define(definition: Definition) -> u32 {
-    request(Request::Define, &definition.to_entry())
-}
 
 fn ask(question: Request) -> u32 {
     request(question, &Definition::String(&[]).to_entry())
@@ -42,7 +38,7 @@ pub fn is_off() -> bool {
 /// The region that is described in just this way. Keep the handle: this hashes every text.
 #[cold]
 pub fn define_region(region: &RegionInfo) -> RegionId {
-    RegionId(define(Definition::Region(region.definition())))
+    RegionId(define_any(Definition::Region(region.definition())))
 }
 
 /// The region called `name`, quickly enough to ask at every visit. `describe` gives the rest when
@@ -68,7 +64,7 @@ pub fn region_by_name<'a>(name: &'a [u8], describe: impl FnOnce() -> RegionInfo<
 #[cold]
 pub fn set_region_group(region: RegionId, group: &[u8]) {
     if region != RegionId::IGNORED {
-        define(Definition::RegionGroup {
+        define_any(Definition::RegionGroup {
             region: region.0 & ID_MASK,
             group,
         });
@@ -113,7 +109,7 @@ pub fn leave(region: RegionId) {
 /// A parameter whose values are signed, unsigned or text.
 #[cold]
 pub fn define_parameter(name: &[u8], value_type: ValueType) -> ParameterId {
-    ParameterId(define(Definition::Parameter { name, value_type }))
+    ParameterId(define_any(Definition::Parameter { name, value_type }))
 }
 
 /// Says that the innermost visit has this value, as a bit pattern, for a parameter of a number type.
@@ -132,13 +128,13 @@ pub fn set_text_parameter(parameter: ParameterId, text: &[u8]) {
 pub fn text_value(text: &[u8]) -> u64 {
     let string = Definition::String(text);
     let known = lifecycle::running().and_then(|process| process.session.registry.find_text(string));
-    known.unwrap_or_else(|| define(string)).into()
+    known.unwrap_or_else(|| define_any(string)).into()
 }
 
 /// A metric whose values are signed, unsigned or floating-point numbers.
 #[cold]
 pub fn define_metric(name: &[u8], unit: &[u8], value_type: ValueType) -> MetricId {
-    MetricId(define(Definition::Metric(Metric {
+    MetricId(define_any(Definition::Metric(Metric {
         name,
         unit,
         value_type,
@@ -182,7 +178,7 @@ pub fn define_topology(name: &[u8], dimensions: &[Dimension]) -> TopologyId {
         ));
         return TopologyId::IGNORED;
     }
-    let topology = define(Definition::Topology {
+    let topology = define_any(Definition::Topology {
         name,
         shape: foldhash::fast::FixedState::default().hash_one(dimensions) as u32,
     });
@@ -195,7 +191,7 @@ pub fn define_topology(name: &[u8], dimensions: &[Dimension]) -> TopologyId {
         },
     ) in (0..).zip(dimensions)
     {
-        define(Definition::Dimension {
+        define_any(Definition::Dimension {
             topology: topology & ID_MASK,
             index,
             size,

@@ -175,9 +175,8 @@ pub(crate) fn elect() -> Option<&'static Table> {
 fn vote() -> Option<&'static Table> {
     // Each copy's table and file, in load order.
     let mut copies = Vec::new();
-    objects::find_map(|object| {
+    objects::for_each(|object| {
         copies.extend(table_in(object).map(|table| (table, object.file.to_owned())));
-        None::<()>
     });
     let own = (&raw const TABLE).cast_mut();
     let first = copies.iter().find(|(_, file)| make_permanent(file))?.0;

@@ -1,5 +1,6 @@
 //! Whether the calling thread is in a signal handler, and what that handler has interrupted.
 
+use crate::os::signal_stack;
 use crate::{gate, objects, signals, tls};
 use libc::{siginfo_t, ucontext_t};
 use nix::sys::signal::SigSet;
@@ -7,10 +8,10 @@ use partitur_spool::is_crash;
 use partitur_spool::memory::Pages;
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{mem, ptr};
 
 /// The code that may hold a lock of `malloc`, of the loader or of ours.
 static DELICATE: OnceLock<[std::ops::Range<usize>; 5]> = OnceLock::new();
@@ -62,15 +63,6 @@ fn contains(set: &libc::sigset_t, signal: c_int) -> bool {
 
 fn blocked_signals() -> libc::sigset_t {
     *SigSet::thread_get_mask().unwrap_or(SigSet::all()).as_ref()
-}
-
-fn signal_stack() -> libc::stack_t {
-    // SAFETY: it is plain data, and the call only fills it.
-    unsafe {
-        let mut stack = mem::zeroed();
-        libc::sigaltstack(ptr::null(), &mut stack);
-        stack
-    }
 }
 
 /// Says where the allocator is, if `malloc` itself is a stand-in of ours.

@@ -1,11 +1,11 @@
 //! A process as one rank of an MPI job: one directory, one clock, and one merge at the end.
 
 use crate::clock::{self, Clock};
+use crate::config::Config;
 use crate::message::say;
 use crate::os;
 use crate::place::{self, Place};
 use crate::process::{Birth, Process};
-use crate::session::Config;
 use partitur_collect::{
     Claim, Communicator, barrier, broadcast, end_job, ticks_per_second, tree_children, tree_parent,
 };

@@ -26,6 +26,7 @@ mod buffers;
 #[allow(unsafe_code)]
 mod clock;
 mod code;
+mod config;
 mod counters;
 mod deferred;
 mod disk;
@@ -51,7 +52,7 @@ mod message;
 #[cfg(feature = "symbols")]
 mod naming;
 #[allow(unsafe_code)]
-mod objects;
+pub mod objects;
 #[allow(unsafe_code)]
 mod os;
 mod place;

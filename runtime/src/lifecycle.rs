@@ -1,17 +1,17 @@
 //! When the measurement starts and ends, and what a thread or a forked child joins.
 
+use crate::config::Config;
 use crate::instances::{self, Table};
 use crate::job::{self, Job};
 use crate::message::say;
 use crate::place::Place;
 use crate::process::{Birth, Process};
 use crate::recorder::{Call, Recorder};
-use crate::session::{Config, Session};
+use crate::session::Session;
 use crate::{clock, gate, hooks, interruption, os, rescue, tls};
 use nix::time::ClockId;
 use once_cell::race::OnceRef;
 use partitur_collect::Claim;
-use partitur_config::{Filter, Selection, Settings};
 use partitur_spool::Loss;
 use partitur_spool::layout::{Node, Published};
 use partitur_spool::memory::Link;
@@ -171,41 +171,9 @@ fn start() {
     });
 }
 
-fn load_config(base: &Path) -> Config {
-    fn reported<T>((value, warnings): (T, Vec<String>)) -> T {
-        warnings
-            .iter()
-            .for_each(|warning| say(format_args!("warning: {warning}")));
-        value
-    }
-    let settings = reported(Settings::from_env());
-    let filter = settings
-        .filtering_file
-        .as_ref()
-        .map(|file| reported(Filter::load(&base.join(file))));
-    let selection = settings
-        .selective_config_file
-        .as_ref()
-        .map(|file| reported(Selection::load(&base.join(file))));
-    let selection = selection.filter(|selection| !selection.is_empty());
-    let selected = selection.as_ref().map_or(0, Selection::len);
-    if selected > crate::RegionId::MAX_SELECTED {
-        say(format_args!(
-            "warning: only the first {} regions of the selective recording file are recorded",
-            crate::RegionId::MAX_SELECTED
-        ));
-    }
-    Config {
-        settings,
-        filter,
-        selection,
-        selected_visits: (0..selected).map(|_| 0.into()).collect(),
-    }
-}
-
 fn start_root() -> Option<Process> {
     let base = hooks::first_directory();
-    let config = &*Box::leak(Box::new(load_config(&base)));
+    let config = &*Box::leak(Box::new(Config::load(&base)));
     let settings = &config.settings;
     if !settings.enable_profiling && !settings.enable_tracing {
         return None;

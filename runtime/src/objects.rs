@@ -5,12 +5,23 @@ use std::ops::Range;
 use std::{iter, ptr, slice};
 
 /// One loaded ELF object.
-pub(crate) struct Object<'a> {
+pub struct Object<'a> {
     /// As the loader was given it; empty for the executable.
     pub file: &'a CStr,
     /// What loading has added to the file's addresses.
     pub bias: usize,
+    /// How many objects have been loaded so far, unloaded ones included.
+    pub loads: u64,
     segments: &'a [libc::Elf64_Phdr],
+}
+
+/// A part of an object, as its program header describes it.
+pub struct Segment {
+    /// Where it is in memory.
+    pub range: Range<usize>,
+    /// `PF_R`, `PF_W` and `PF_X`.
+    pub flags: u32,
+    align: usize,
 }
 
 /// The name, type and content of each note in a segment.
@@ -30,43 +41,64 @@ pub(crate) fn notes_in(
 }
 
 impl<'a> Object<'a> {
-    fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, usize)> {
+    /// Its segments of one kind, such as `PT_LOAD`.
+    pub fn segments(&self, kind: u32) -> impl Iterator<Item = Segment> {
         let wanted = self.segments.iter().filter(move |it| it.p_type == kind);
         wanted.map(|segment| {
             let start = self.bias.wrapping_add(segment.p_vaddr as usize);
             let end = start.saturating_add(segment.p_memsz as usize);
-            (start..end, segment.p_align as usize)
+            Segment {
+                range: start..end,
+                flags: segment.p_flags,
+                align: segment.p_align as usize,
+            }
         })
     }
 
     /// From its first loaded byte to its last.
     pub fn extent(&self) -> Range<usize> {
-        let ranges = self.segments(libc::PT_LOAD).map(|(range, _)| range);
+        let ranges = self.segments(libc::PT_LOAD).map(|segment| segment.range);
         ranges
             .reduce(|all, next| all.start..next.end)
             .unwrap_or_default()
     }
 
+    /// Its segment of one kind that holds `address`.
+    pub fn segment_at(&self, kind: u32, address: usize) -> Option<Segment> {
+        self.segments(kind).find(|it| it.range.contains(&address))
+    }
+
+    /// Whether `address` is in its code or data.
     pub fn contains(&self, address: usize) -> bool {
-        self.segments(libc::PT_LOAD)
-            .any(|(range, _)| range.contains(&address))
+        self.segment_at(libc::PT_LOAD, address).is_some()
     }
 
     /// The content of the first note with this name and type.
     pub fn note(&self, name: &CStr, kind: u32) -> Option<&'a [u8]> {
-        let mut notes = self.segments(libc::PT_NOTE).flat_map(|(range, align)| {
-            let start = ptr::with_exposed_provenance(range.start);
-            // SAFETY: the segment is mapped for as long as the loader's description is borrowed.
-            let bytes = unsafe { slice::from_raw_parts(start, range.len()) };
-            notes_in(bytes, align.max(4))
-        });
+        let mut notes =
+            self.segments(libc::PT_NOTE)
+                .flat_map(|Segment { range, align, .. }| {
+                    let start = ptr::with_exposed_provenance(range.start);
+                    // SAFETY: the segment is mapped for as long as the loader's description is borrowed.
+                    let bytes = unsafe { slice::from_raw_parts(start, range.len()) };
+                    notes_in(bytes, align.max(4))
+                });
         let found = notes.find(|note| (note.0, note.1) == (name.to_bytes_with_nul(), kind));
         found.map(|note| note.2)
     }
 }
 
-/// The first answer that `look` gives, in load order. No object comes or goes meanwhile.
-pub(crate) fn find_map<T>(mut look: impl FnMut(&Object) -> Option<T>) -> Option<T> {
+/// Shows every object to `look`; see [`find_map`].
+pub fn for_each(mut look: impl FnMut(&Object)) {
+    find_map(|object| {
+        look(object);
+        None::<()>
+    });
+}
+
+/// The first answer that `look` gives, in load order. No object comes or goes meanwhile, so `look`
+/// must not ask the loader anything.
+pub fn find_map<T>(mut look: impl FnMut(&Object) -> Option<T>) -> Option<T> {
     type Visit<'a> = &'a mut dyn FnMut(&Object) -> bool;
     unsafe extern "C" fn each(
         info: *mut libc::dl_phdr_info,
@@ -79,6 +111,7 @@ pub(crate) fn find_map<T>(mut look: impl FnMut(&Object) -> Option<T>) -> Option<
             let object = Object {
                 file: CStr::from_ptr((*info).dlpi_name),
                 bias: (*info).dlpi_addr as usize,
+                loads: (*info).dlpi_adds,
                 segments: slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into()),
             };
             (*visit.cast::<Visit>())(&object).into()

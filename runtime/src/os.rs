@@ -126,7 +126,7 @@ pub(crate) fn thread_name() -> [u8; 16] {
 }
 
 /// The calling thread's stack for signal handlers; empty if it has none.
-pub(crate) fn signal_stack() -> std::ops::Range<usize> {
+pub(crate) fn signal_stack() -> libc::stack_t {
     let mut stack = libc::stack_t {
         ss_sp: ptr::null_mut(),
         ss_flags: 0,
@@ -134,7 +134,7 @@ pub(crate) fn signal_stack() -> std::ops::Range<usize> {
     };
     // SAFETY: this only asks, into a local.
     unsafe { libc::sigaltstack(ptr::null(), &mut stack) };
-    stack.ss_sp.addr()..stack.ss_sp.addr() + stack.ss_size
+    stack
 }
 
 /// Starts a detached thread that takes no signals. Unlike `std::thread`, it runs nothing before

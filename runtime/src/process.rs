@@ -2,12 +2,13 @@
 
 use crate::buffers::Budget;
 use crate::clock::Clock;
+use crate::config::Config;
 use crate::handles::typed_handle;
 use crate::image_file::ImageFile;
 use crate::message::say;
 use crate::place::{Place, Places, Standing};
 use crate::registry::Registry;
-use crate::session::{Config, Session};
+use crate::session::Session;
 use crate::threads::Threads;
 use crate::writer::Writer;
 use crate::{counters, gate, os};

@@ -2,68 +2,21 @@
 
 use crate::buffers::Budget;
 use crate::clock::{self, Clock};
+use crate::config::Config;
 use crate::handles::{RegionId, typed_handle};
 use crate::image_file::ImageFile;
 use crate::message::{Line, say};
 use crate::os;
 use crate::place::Places;
 use crate::registry::{MAX_DEFINITIONS, Registry};
-use partitur_config::{Filter, Selection, Settings};
-use partitur_otf2::{Paradigm, RegionFlag};
 use partitur_spool::layout::{artificial, flags};
-use partitur_spool::{Definition, Entry, Kind, Loss, ProcessName, Region, Spool, ValueType};
+use partitur_spool::{Definition, Entry, Kind, Loss, ProcessName, Spool, ValueType};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::{fmt, io};
 
 /// Without a trace, further texts count as `(others)`.
 const MAX_PROFILE_TEXTS: u32 = 50_000;
-
-/// The user's wishes, which a forked child shares.
-pub(crate) struct Config {
-    pub settings: Settings,
-    pub filter: Option<Filter>,
-    pub selection: Option<Selection>,
-    /// How often each region of the selection was entered.
-    pub selected_visits: Vec<AtomicU64>,
-}
-
-impl Config {
-    /// Counts a visit of the selection's region `index`, and says whether it is to be recorded.
-    pub fn selects_next_visit(&self, index: usize) -> bool {
-        let visit = self
-            .selected_visits
-            .get(index)
-            .map(|visits| visits.fetch_add(1, Relaxed));
-        self.selection
-            .as_ref()
-            .zip(visit)
-            .is_some_and(|(selection, visit)| selection.records(index, visit))
-    }
-
-    pub fn excludes(&self, region: &Region) -> bool {
-        let is_programs = [Paradigm::USER.0, Paradigm::COMPILER.0].contains(&region.paradigm);
-        self.filter.as_ref().is_some_and(|filter| {
-            if is_programs {
-                filter.excludes(region.name, region.canonical_name(), region.file)
-            } else {
-                filter.excludes_call(region.name)
-            }
-        })
-    }
-
-    pub fn region_handle(&self, region: &Region, id: u32) -> u32 {
-        let selected = self
-            .selection
-            .as_ref()
-            .and_then(|selection| selection.find(region.name));
-        let selected = selected
-            .filter(|&index| index < RegionId::MAX_SELECTED)
-            .map_or(0, |index| index as u32 + 1);
-        let dynamic = region.flags & RegionFlag::DYNAMIC.0 != 0;
-        selected << RegionId::SELECTION_SHIFT | (u32::from(dynamic) * RegionId::DYNAMIC) | id
-    }
-}
 
 pub(crate) struct Session {
     pub config: &'static Config,

@@ -265,6 +265,15 @@ impl Location {
     pub fn index(&self) -> u32 {
         self.key.load(Relaxed) as u32
     }
+
+    /// Keeps the first 16 bytes as its name.
+    pub fn set_name(&self, name: &[u8]) {
+        let mut padded = [0; 16];
+        std::iter::zip(&mut padded, name).for_each(|(to, from)| *to = *from);
+        for (word, bytes) in self.name.iter().zip(padded.as_chunks().0) {
+            word.store(u64::from_le_bytes(*bytes), Relaxed);
+        }
+    }
 }
 
 /// One call path of one thread.

@@ -15,8 +15,11 @@ pub mod loader;
 mod region;
 #[allow(unsafe_code)]
 mod stand_in;
+#[allow(unsafe_code)]
+mod symbols;
 
 pub use entry::Word;
 pub use libraries::Libraries;
 pub use region::{CallRegion, is_in_library};
 pub use stand_in::{Hook, Onward, Registers, StandIn};
+pub use symbols::Symbols;

@@ -1,89 +1,24 @@
 //! Finds the real functions, wherever and whenever the program has loaded them.
 
-use libc::{Elf64_Phdr, dl_phdr_info};
 use partitur_runtime::heap::unseen;
-use std::ffi::{CStr, CString, c_int, c_void};
+use partitur_runtime::objects;
+use std::ffi::{CStr, CString, c_void};
 use std::num::NonZeroUsize;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Of a function or a variable.
 pub type Address = NonZeroUsize;
 
-/// An executable or a shared library.
-pub struct Object<'a>(&'a dl_phdr_info);
-
-impl Object<'_> {
-    /// What loading has added to the file's addresses.
-    pub fn base(&self) -> usize {
-        self.0.dlpi_addr as usize
-    }
-
-    /// Its first segment of a kind whose addresses are `wanted`.
-    pub fn segment(&self, kind: u32, wanted: impl Fn(Range<usize>) -> bool) -> Option<&Elf64_Phdr> {
-        // SAFETY: the loader describes an object that stays mapped while we have the description.
-        let segments =
-            unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        segments.iter().find(|segment| {
-            let start = self.base().wrapping_add(segment.p_vaddr as usize);
-            segment.p_type == kind && wanted(start..start + segment.p_memsz as usize)
-        })
-    }
-
-    fn file(&self) -> &CStr {
-        // SAFETY: as in `segment`.
-        unsafe { CStr::from_ptr(self.0.dlpi_name) }
-    }
-}
-
-/// `visit` must not load anything.
-fn try_each_object<F: FnMut(Object) -> ControlFlow<()>>(mut visit: F) {
-    unsafe extern "C" fn step<F: FnMut(Object) -> ControlFlow<()>>(
-        object: *mut dl_phdr_info,
-        _: usize,
-        visit: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader passes a description, and on what it was given below.
-        unsafe { (*visit.cast::<F>())(Object(&*object)) }
-            .is_break()
-            .into()
-    }
-    // SAFETY: the callback takes what is passed here.
-    unsafe { libc::dl_iterate_phdr(Some(step::<F>), (&raw mut visit).cast()) };
-}
-
-/// In load order. `visit` must not load anything.
-pub fn each_object(mut visit: impl FnMut(Object)) {
-    try_each_object(|object| {
-        visit(object);
-        ControlFlow::Continue(())
-    });
-}
-
-/// How many objects have been loaded so far.
-pub fn loads() -> u64 {
-    let mut loads = 0;
-    try_each_object(|object| {
-        loads = object.0.dlpi_adds;
-        ControlFlow::Break(())
-    });
-    loads
-}
-
 /// Whether the address is in our code.
 pub fn is_ours(address: Address) -> bool {
     static CODE: OnceLock<Range<usize>> = OnceLock::new();
-    let find = || {
-        let (here, mut code) = (is_ours as *const () as usize, 0..0);
-        each_object(|object| {
-            if let Some(segment) = object.segment(libc::PT_LOAD, |range| range.contains(&here)) {
-                let start = object.base() + segment.p_vaddr as usize;
-                code = start..start + segment.p_memsz as usize;
-            }
-        });
-        code
-    };
-    CODE.get_or_init(find).contains(&address.get())
+    let here = is_ours as *const () as usize;
+    let find = || objects::find_map(|object| Some(object.segment_at(libc::PT_LOAD, here)?.range));
+    let code = CODE.get_or_init(|| find().unwrap_or_default());
+    code.contains(&address.get())
 }
 
 /// Where the loader looks for a symbol.
@@ -137,10 +72,29 @@ pub fn next(name: &CStr) -> Option<Address> {
     Scope::NEXT.find(name, None)
 }
 
+/// [`next`] for one name, which asks the loader only until it has an answer.
+pub struct Next(&'static CStr, AtomicUsize);
+
+impl Next {
+    /// `name` must end with its only zero.
+    pub const fn named(name: &'static str) -> Self {
+        match CStr::from_bytes_with_nul(name.as_bytes()) {
+            Ok(name) => Self(name, AtomicUsize::new(0)),
+            Err(_) => panic!("the name must end with its only zero"),
+        }
+    }
+
+    /// A signal handler must not be the first to call this.
+    pub fn get(&self) -> Option<Address> {
+        let find = || next(self.0).inspect(|found| self.1.store(found.get(), Relaxed));
+        Address::new(self.1.load(Relaxed)).or_else(find)
+    }
+}
+
 /// Also looks where the global scope does not reach: Python loads MPI with `RTLD_LOCAL`.
 fn in_any_object(name: &CStr) -> Option<Address> {
     let mut files = Vec::<CString>::new();
-    each_object(|object| files.push(object.file().into()));
+    objects::for_each(|object| files.push(object.file.into()));
     files.iter().find_map(|file| {
         let scope = Scope::of(file)?;
         let found = scope

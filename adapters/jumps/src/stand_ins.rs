@@ -1,38 +1,21 @@
 //! The functions of the C library and the unwinder that we stand in for.
 
+use partitur_interpose::loader::Next;
 use partitur_runtime::{note_unload, unwind_functions};
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::ptr;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Relaxed;
 
 unsafe extern "C" {
     fn _Unwind_GetCFA(context: *mut c_void) -> usize;
 }
 
 /// A function of a library that we depend on ourselves, and so always follows us.
-struct Real(&'static CStr, AtomicPtr<c_void>);
-
-impl Real {
-    const fn named(name: &'static CStr) -> Self {
-        Self(name, AtomicPtr::new(ptr::null_mut()))
-    }
-
-    /// # Safety
-    /// `F` must be the function's type.
-    unsafe fn get<F>(&self) -> F {
-        let mut address = self.1.load(Relaxed);
-        // SAFETY: the name is a C string, and the rest is the caller's promise.
-        unsafe {
-            if address.is_null() {
-                address = partitur_runtime::heap::unseen(|| {
-                    libc::dlsym(libc::RTLD_NEXT, self.0.as_ptr())
-                });
-                self.1.store(address, Relaxed);
-            }
-            std::mem::transmute_copy(&address)
-        }
-    }
+///
+/// # Safety
+/// `F` must be its type.
+unsafe fn real<F>(next: &Next) -> F {
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::transmute_copy(&next.get()) }
 }
 
 /// The stack pointer in a `jmp_buf`, which glibc scrambles with random bytes from the kernel.
@@ -54,9 +37,9 @@ unsafe fn stack_pointer(buffer: *const usize) -> usize {
 }
 
 macro_rules! jumps {
-    ($($name:ident $real:ident $text:literal)*) => {
+    ($($name:ident $real:ident)*) => {
         $(
-            static $real: Real = Real::named($text);
+            static $real: Next = Next::named(concat!(stringify!($name), "\0"));
 
             #[unsafe(no_mangle)]
             unsafe extern "C" fn $name(buffer: *const usize, value: c_int) -> ! {
@@ -67,24 +50,23 @@ macro_rules! jumps {
                     if target >> 48 == 0 {
                         unwind_functions(target);
                     }
-                    $real.get::<unsafe extern "C" fn(*const usize, c_int) -> !>()(buffer, value)
+                    real::<unsafe extern "C" fn(*const usize, c_int) -> !>(&$real)(buffer, value)
                 }
             }
         )*
 
         /// Signal handlers jump, and must not be the first to ask the loader.
         extern "C" fn find_jumps() {
-            // SAFETY: nothing is called.
-            $(unsafe { $real.get::<*const c_void>() };)*
+            $($real.get();)*
         }
     };
 }
 
 jumps! {
-    longjmp LONGJMP c"longjmp"
-    _longjmp PLAIN_LONGJMP c"_longjmp"
-    siglongjmp SIGLONGJMP c"siglongjmp"
-    __longjmp_chk CHECKED_LONGJMP c"__longjmp_chk"
+    longjmp LONGJMP
+    _longjmp PLAIN_LONGJMP
+    siglongjmp SIGLONGJMP
+    __longjmp_chk CHECKED_LONGJMP
 }
 
 #[used]
@@ -95,19 +77,19 @@ static AT_LOAD: extern "C" fn() = find_jumps;
 /// destructors.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _Unwind_SetIP(context: *mut c_void, landing_pad: usize) {
-    static REAL: Real = Real::named(c"_Unwind_SetIP");
+    static REAL: Next = Next::named("_Unwind_SetIP\0");
     // SAFETY: the context is the unwinder's, and the call is passed on as it is.
     unsafe {
         unwind_functions(_Unwind_GetCFA(context));
-        REAL.get::<unsafe extern "C" fn(*mut c_void, usize)>()(context, landing_pad);
+        real::<unsafe extern "C" fn(*mut c_void, usize)>(&REAL)(context, landing_pad);
     }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
-    static REAL: Real = Real::named(c"dlclose");
+    static REAL: Next = Next::named("dlclose\0");
     // SAFETY: the call is passed on as it is.
-    let result = unsafe { REAL.get::<unsafe extern "C" fn(*mut c_void) -> c_int>()(handle) };
+    let result = unsafe { real::<unsafe extern "C" fn(*mut c_void) -> c_int>(&REAL)(handle) };
     note_unload();
     result
 }

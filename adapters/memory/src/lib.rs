@@ -10,8 +10,6 @@ mod functions;
 mod rivals;
 #[allow(unsafe_code)]
 mod stand_ins;
-#[allow(unsafe_code)]
-mod symbols;
 
 use partitur_runtime::heap;
 

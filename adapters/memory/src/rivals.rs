@@ -6,9 +6,9 @@
 
 use crate::functions::{EXPORTED, FUNCTIONS};
 use crate::stand_ins;
-use crate::symbols::Symbols;
+use partitur_interpose::Symbols;
 use partitur_interpose::loader::{self, Address};
-use partitur_runtime::heap;
+use partitur_runtime::{heap, objects};
 use std::ffi::c_int;
 
 /// Has the allocator report to us, unless that cannot be done.
@@ -36,9 +36,9 @@ fn follow_sanitizer() -> Option<()> {
 fn divert_callers() -> Option<()> {
     let mut is_found = [false; FUNCTIONS.len()];
     let (mut is_executable, mut is_diverted, mut is_whole) = (true, false, true);
-    loader::each_object(|object| {
+    objects::for_each(|object| {
         let in_executable = std::mem::take(&mut is_executable);
-        let Some(symbols) = Symbols::of(&object).filter(|_| is_whole) else {
+        let Some(symbols) = Symbols::of(object).filter(|_| is_whole) else {
             return;
         };
         let has = |name| symbols.definition(name).is_some();
@@ -65,9 +65,9 @@ fn divert_callers() -> Option<()> {
         }
     });
     if is_diverted {
-        loader::each_object(|object| {
-            let rebound = Symbols::of(&object).map(|symbols| {
-                symbols.rebind(|name, target| {
+        objects::for_each(|object| {
+            let rebound = Symbols::of(object).map(|symbols| {
+                symbols.rebind(|_, name, target| {
                     let mut known = FUNCTIONS
                         .iter()
                         .filter(|it| target != 0 && it.real() == target);

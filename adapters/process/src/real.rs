@@ -1,29 +1,18 @@
 //! The functions that calls would reach without us.
 
-use libc::{c_char, c_int, c_void, sighandler_t};
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Relaxed;
+use libc::{c_char, c_int, sighandler_t};
+use partitur_interpose::loader::{self, Address, Next};
 
 /// A list of texts that ends with a null pointer.
 pub(crate) type Texts = *const *const c_char;
-
-fn find(known: &AtomicPtr<c_void>, name: &str) -> *mut c_void {
-    if known.load(Relaxed).is_null() {
-        // SAFETY: the name ends with a zero.
-        let next = || unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) };
-        known.store(partitur_runtime::heap::unseen(next), Relaxed);
-    }
-    known.load(Relaxed)
-}
 
 macro_rules! real {
     ($($name:ident($($argument:ty),*) -> $result:ty;)*) => {
         $(
             pub(crate) fn $name() -> Option<unsafe extern "C" fn($($argument),*) -> $result> {
-                static KNOWN: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
-                let address = find(&KNOWN, concat!(stringify!($name), "\0"));
-                // SAFETY: this is the C library's signature, and null is `None`.
-                unsafe { std::mem::transmute::<*mut c_void, Option<_>>(address) }
+                static NEXT: Next = Next::named(concat!(stringify!($name), "\0"));
+                // SAFETY: this is the C library's signature.
+                unsafe { std::mem::transmute::<Option<Address>, Option<_>>(NEXT.get()) }
             }
         )*
 
@@ -64,13 +53,8 @@ static AT_LOAD: extern "C" fn() = at_load;
 
 extern "C" fn at_load() {
     find_all();
-    // SAFETY: the name ends with a zero. Asking for the error clears that of a missing function.
-    let first = partitur_runtime::heap::unseen(|| unsafe {
-        libc::dlerror();
-        libc::dlsym(libc::RTLD_DEFAULT, c"sigaction".as_ptr())
-    });
     // A library that is loaded late stands in for nothing.
-    if sigaction().is_some_and(|real| real as *mut c_void != first) {
+    if loader::next(c"sigaction").is_some_and(|real| Some(real) != loader::first(c"sigaction")) {
         partitur_runtime::hide_signal_handlers();
         crate::exit::await_quick_exit();
     }

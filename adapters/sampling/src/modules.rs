@@ -6,7 +6,6 @@
 use crate::memory::{self, PAGE};
 use framehop::{ExplicitModuleSectionInfo, MustNotAllocateDuringUnwind, Unwinder, UnwinderNative};
 use libc::{Elf64_Ehdr, Elf64_Phdr, PF_X, PT_GNU_EH_FRAME, PT_LOAD, PT_NOTE};
-use partitur_interpose::loader;
 use partitur_runtime::{define_any, stacks, unloads};
 use partitur_spool::memory::Link;
 use partitur_spool::{Definition, NONE};
@@ -49,7 +48,7 @@ static INITIAL: OnceLock<Vec<usize>> = OnceLock::new();
 /// Call this only if every `dlclose` passes through us.
 pub(crate) fn note_initial() {
     let mut biases = Vec::new();
-    loader::each_object(|object| biases.push(object.base()));
+    partitur_runtime::objects::for_each(|object| biases.push(object.bias));
     let _ = INITIAL.set(biases);
 }
 

@@ -77,9 +77,7 @@ impl Recorder {
     pub fn begin(&self, time: u64, name: [u8; 16]) {
         let location = self.location.get();
         self.advance(time);
-        for (word, bytes) in location.name.iter().zip(name.as_chunks().0) {
-            word.store(u64::from_le_bytes(*bytes), Relaxed);
-        }
+        location.set_name(&name);
         if !self.session.is_tracing() {
             return;
         }

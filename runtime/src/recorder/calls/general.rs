@@ -146,7 +146,8 @@ impl Recorder {
     /// Ends the calls whose frames are below `limit`, since the stack has been cut back to there.
     fn unwind(&self, limit: usize, time: u64) {
         // A signal stack is inside everything else, wherever it lies.
-        let signal_stack = os::signal_stack();
+        let stack = os::signal_stack();
+        let signal_stack = stack.ss_sp.addr()..stack.ss_sp.addr() + stack.ss_size;
         let height = |frame: usize| {
             let is_on_it = signal_stack.contains(&frame);
             if is_on_it {

@@ -31,11 +31,7 @@ impl ThreadName {
 
     /// Keeps the first 16 bytes.
     pub fn set(self, name: &[u8]) {
-        let mut padded = [0; 16];
-        std::iter::zip(&mut padded, name).for_each(|(to, from)| *to = *from);
-        for (word, bytes) in self.0.name.iter().zip(padded.as_chunks().0) {
-            word.store(u64::from_le_bytes(*bytes), Relaxed);
-        }
+        self.0.set_name(name);
     }
 }
 

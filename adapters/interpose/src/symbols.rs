@@ -1,7 +1,7 @@
-//! Leads the callers of a library's function elsewhere, after the loader has bound them.
+//! Reads and changes what the loader has bound: a loaded object's symbols, and its references.
 
-use libc::{Elf64_Phdr, Elf64_Rela, Elf64_Sym};
-use partitur_interpose::loader::Object;
+use libc::{Elf64_Rela, Elf64_Sym};
+use partitur_runtime::objects::Object;
 use std::ffi::CStr;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
@@ -20,7 +20,7 @@ const DT_JMPREL: usize = 23;
 const DT_GNU_HASH: usize = 0x6fff_fef5;
 
 /// The dynamic section of a loaded object.
-pub(crate) struct Symbols<'a> {
+pub struct Symbols<'a> {
     object: &'a Object<'a>,
     entries: &'a [[usize; 2]],
     symbols: usize,
@@ -35,8 +35,9 @@ unsafe fn values<'a, T>(address: usize, count: usize) -> &'a [T] {
 }
 
 impl<'a> Symbols<'a> {
+    /// None for an object that is linked statically.
     pub fn of(object: &'a Object<'a>) -> Option<Self> {
-        let range = range_of(object, object.segment(libc::PT_DYNAMIC, |_| true)?);
+        let range = object.segments(libc::PT_DYNAMIC).next()?.range;
         let mut found = Self {
             object,
             // SAFETY: it is a segment of the object.
@@ -55,7 +56,7 @@ impl<'a> Symbols<'a> {
 
     /// The loader has added the base, unless the section is read-only.
     fn address(&self, tag: usize) -> Option<usize> {
-        let (value, base) = (self.entry(tag)?, self.object.base());
+        let (value, base) = (self.entry(tag)?, self.object.bias);
         Some(if value < base { value + base } else { value })
     }
 
@@ -93,28 +94,34 @@ impl<'a> Symbols<'a> {
         })?;
         Some((
             symbol,
-            self.object.base().wrapping_add(symbol.st_value as usize),
+            self.object.bias.wrapping_add(symbol.st_value as usize),
         ))
     }
 
     /// Makes the loader answer `target` for this object's `symbol` from now on.
     pub fn redefine(&self, symbol: &Elf64_Sym, target: usize) -> Option<()> {
-        let value = target.wrapping_sub(self.object.base());
+        let value = target.wrapping_sub(self.object.bias);
         self.write((&raw const symbol.st_value).addr(), value)
     }
 
-    /// Offers `target_of` the name and the present target of each reference, to replace that.
-    pub fn rebind(&self, target_of: impl Fn(&CStr, usize) -> Option<usize>) -> Option<()> {
+    /// Makes the loader pass this object's `symbol` by from now on.
+    pub fn hide(&self, symbol: &Elf64_Sym) -> Option<()> {
+        self.write((&raw const symbol.st_value).addr(), 0)
+    }
+
+    /// Offers `target_of` the symbol, the name and the present target of each reference to a
+    /// function, to replace that.
+    pub fn rebind(
+        &self,
+        mut target_of: impl FnMut(&Elf64_Sym, &CStr, usize) -> Option<usize>,
+    ) -> Option<()> {
         let tables = [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)].map(|(start, size)| {
             let count = self.entry(size)? / size_of::<Elf64_Rela>();
             // SAFETY: the dynamic section says so.
             Some(unsafe { values::<Elf64_Rela>(self.address(start)?, count) })
         });
         for relocation in tables.into_iter().flatten().flatten() {
-            let place = self
-                .object
-                .base()
-                .wrapping_add(relocation.r_offset as usize);
+            let place = self.object.bias.wrapping_add(relocation.r_offset as usize);
             let (symbol, name) = self.symbol((relocation.r_info >> 32) as usize);
             // A variable's relocation can cover less than a word.
             let is_function =
@@ -123,7 +130,7 @@ impl<'a> Symbols<'a> {
             let present = || unsafe { values::<usize>(place, 1)[0] };
             if is_function
                 && place.is_multiple_of(8)
-                && let Some(target) = target_of(name, present())
+                && let Some(target) = target_of(symbol, name, present())
             {
                 self.write(place, target)?;
             }
@@ -136,11 +143,9 @@ impl<'a> Symbols<'a> {
         // SAFETY: it only asks.
         let size = unsafe { libc::getauxval(libc::AT_PAGESZ) } as usize;
         let (object, page) = (self.object, place - place % size);
-        let flags = object
-            .segment(libc::PT_LOAD, |it| it.contains(&place))?
-            .p_flags;
+        let flags = object.segment_at(libc::PT_LOAD, place)?.flags;
         // The loader seals the pages that end inside this segment.
-        let sealed = object.segment(libc::PT_GNU_RELRO, |it| it.contains(&(page + size - 1)));
+        let sealed = object.segment_at(libc::PT_GNU_RELRO, page + size - 1);
         let is_writable = flags & libc::PF_W != 0 && sealed.is_none();
         let runs = if flags & libc::PF_X != 0 {
             libc::PROT_EXEC
@@ -158,9 +163,4 @@ impl<'a> Symbols<'a> {
             .store(value, Release);
         protect(0).then_some(())
     }
-}
-
-fn range_of(object: &Object, segment: &Elf64_Phdr) -> Range<usize> {
-    let start = object.base().wrapping_add(segment.p_vaddr as usize);
-    start..start + segment.p_memsz as usize
 }

@@ -22,6 +22,9 @@ pub use error::{Error, ErrorKind};
 pub use row::{Row, ScaleMeasurement, ScaleTerm, Value};
 pub use rows::Rows;
 
+/// Room for some ten million locations or call paths.
+const MAX_UNPACKED_ANCHOR: u64 = 2 << 30;
+
 /// An open `.cubex`. Several threads may read rows from it at once.
 ///
 /// Call nodes come in pre-order, and every reference among the definitions is valid.
@@ -59,8 +62,12 @@ impl Reader {
         let mut xml = member.read(0, member.size)?;
         if xml.starts_with(b"\x1f\x8b") {
             let packed = std::mem::take(&mut xml);
-            let unpacked = GzDecoder::new(&packed[..]).read_to_end(&mut xml);
+            let mut unpacker = GzDecoder::new(&packed[..]).take(MAX_UNPACKED_ANCHOR);
+            let unpacked = unpacker.read_to_end(&mut xml);
             unpacked.map_err(|error| member.damaged(xml.len() as u64, error))?;
+            if unpacker.limit() == 0 {
+                return Err(member.damaged(0, "it unpacks to 2 GiB or more, which is the limit"));
+            }
         }
         // Score-P copies the bytes of names and paths, whatever their encoding.
         let anchor = anchor::parse(&String::from_utf8_lossy(&xml))

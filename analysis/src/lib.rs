@@ -34,6 +34,7 @@ pub mod progress;
 pub mod replay;
 pub mod score;
 pub mod summary;
+pub mod threads;
 pub mod timeline;
 pub mod tour;
 pub mod waits;

@@ -13,6 +13,7 @@ use partitur_otf2::{
 
 use crate::progress::Progress;
 use crate::replay::{CallPath, Context, Follower, Stage};
+use crate::threads;
 
 const EVENTS_PER_ADVANCE: u64 = 1 << 16;
 
@@ -22,8 +23,10 @@ pub struct Place<'a> {
     pub location: &'a def::Location,
     /// The rank of its process, as in [`Thread`](crate::waits::Thread).
     pub rank: u32,
-    /// Its number in the process; `None` if it only records metrics.
+    /// Its [number](crate::threads) in the process; `None` if it only records metrics.
     pub thread: Option<u32>,
+    /// Its place among the process's threads, by which a [`Follower`] knows it.
+    index: Option<usize>,
 }
 
 /// Where and when something happened.
@@ -95,6 +98,17 @@ impl<'a> Tour<'a> {
             .map(|process| process.group)
             .collect();
         let mut ranks: HashMap<_, _> = groups.iter().copied().zip(0..).collect();
+        let name = |&id| {
+            trace
+                .location(id)
+                .and_then(|it| trace.string(it.name))
+                .unwrap_or_default()
+        };
+        let numbers = stage
+            .processes
+            .iter()
+            .map(|it| threads::numbers(it.locations.iter().map(name)));
+        let numbers: Vec<_> = numbers.collect();
         let mut places = Vec::new();
         for location in trace
             .location_ids()
@@ -105,14 +119,15 @@ impl<'a> Tour<'a> {
                 groups.push(location.group);
                 groups.len() as u32 - 1
             });
-            let thread = (location.kind != LocationType::METRIC).then(|| {
+            let index = (location.kind != LocationType::METRIC).then(|| {
                 let threads = &stage.processes[rank as usize].locations;
-                threads.partition_point(|&other| other < location.id) as u32
+                threads.partition_point(|&other| other < location.id)
             });
             places.push(Place {
                 location,
                 rank,
-                thread,
+                thread: index.map(|index| numbers[rank as usize][index]),
+                index,
             });
         }
         places.sort_by_key(|place| place.rank);
@@ -185,10 +200,10 @@ impl<'a> Tour<'a> {
             if count % EVENTS_PER_ADVANCE == 0 {
                 progress.advance(EVENTS_PER_ADVANCE);
             }
-            let seen = match place.thread {
+            let seen = match place.index {
                 Some(thread) => {
                     let follower = &mut followers[(place.rank - ranks.start) as usize];
-                    self.step(follower, thread as usize, stack, spot, record, &mut see)
+                    self.step(follower, thread, stack, spot, record, &mut see)
                 }
                 None => see(spot, Sight::Other(&record.event)),
             };

@@ -51,6 +51,11 @@ pub fn three_digits(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+/// A path without its folders.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// A long name without its parameters, which in C++ can fill lines.
 pub fn brief_name(name: &str) -> &str {
     const LONG: usize = 30;

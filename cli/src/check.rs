@@ -8,6 +8,7 @@ use partitur_analysis::from_otf::Converted;
 use partitur_otf2::Archive;
 
 use crate::experiment::{ExperimentArg, Trace};
+use crate::output::{self, number};
 use crate::terminal::{self, safe};
 
 /// Read all of a trace and check its consistency
@@ -28,11 +29,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Trace::Otf2(anchor) => check(&Archive::open(anchor)?),
         Trace::Otf(master) => Converted::new(master)?.check(),
     };
-    match write_report(&mut terminal::stdout(), &report) {
-        // The verdict stands even if nobody reads the reasons.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-        _ => {}
-    }
+    output::unless_closed(write_report(&mut terminal::stdout(), &report))?;
     let fails = |severity| severity == Severity::Fault || args.strict;
     let failed = report.findings.tallies().any(|tally| fails(tally.severity));
     Ok(ExitCode::from(u8::from(failed)))
@@ -90,5 +87,5 @@ pub fn write_tally(out: &mut impl Write, tally: &Tally) -> io::Result<()> {
 }
 
 fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    number::of(count as usize, noun, &format!("{noun}s"))
 }

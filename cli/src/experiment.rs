@@ -1,24 +1,24 @@
 //! The `EXPERIMENT` argument: from a path, or none, to the files that it stands for.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail};
 use partitur_analysis::replay::Replayed;
+use partitur_analysis::summary::{Selection, Summary, Warning};
 use partitur_collect::{has_ended, recover, snapshot};
 use partitur_cube::Reader;
 use partitur_otf2::Archive;
+use partitur_spool::SPOOL_FOLDER;
 use tempfile::TempDir;
 
 use crate::open_trace::OpenTrace;
-use crate::terminal::safe;
+use crate::{progress, terminal};
 
 const PROFILE: &str = "profile.cubex";
 const TRACE: &str = "traces.otf2";
-const SPOOL: &str = "partitur.spool";
 
 /// The argument itself; add it to a subcommand with `#[command(flatten)]`.
 #[derive(clap::Args)]
@@ -107,7 +107,7 @@ impl Experiment {
             return Ok(self);
         }
         let path = &self.path;
-        let say = |text: String| _ = writeln!(io::stderr(), "partitur: {}", safe(&text));
+        let say = |text: String| _ = terminal::remark(&text);
         if has_ended(path).unwrap_or(false)
             && let Ok(recovery) = recover(path, false)
         {
@@ -197,10 +197,19 @@ impl Experiment {
     /// If it is not, its warnings say why.
     pub fn read_profile(&self) -> Result<(Reader, bool)> {
         if let Some(profile) = &self.profile {
-            return Ok((Reader::open(profile)?, true));
+            let reader = Reader::open(profile).map_err(|error| match &self.trace {
+                Some(Trace::Otf2(trace) | Trace::Otf(trace)) => {
+                    anyhow!(
+                        "{error}; name {} to have a profile computed from the trace",
+                        trace.display()
+                    )
+                }
+                None => error.into(),
+            });
+            return Ok((reader?, true));
         }
         let trace = self.require_trace()?.open()?;
-        let replayed = crate::progress::show("reading the trace", |progress| {
+        let replayed = progress::show("reading the trace", |progress| {
             Replayed::with_progress(&trace, progress)
         })?;
         Ok((
@@ -209,14 +218,38 @@ impl Experiment {
         ))
     }
 
+    /// The summary of a part of its `profile`, which also warns if the experiment is unfinished.
+    pub(crate) fn summarise(&self, profile: &Reader, selection: &Selection) -> Result<Summary> {
+        let mut summary = progress::show("reading the profile", |progress| {
+            Summary::of_selection(profile, selection, progress)
+        })?;
+        if self.unfinished {
+            let warning = Warning::new("spool", self.unfinished_error().to_string());
+            summary.warnings.insert(0, warning);
+        }
+        Ok(summary)
+    }
+
+    /// Its path as an argument in a shell.
+    pub(crate) fn shell_word(&self) -> String {
+        let path = self.path.to_string_lossy();
+        let start = if path.starts_with('-') { "./" } else { "" };
+        format!("{start}{}", shlex::try_quote(&path).unwrap_or_default())
+    }
+
     /// The trace, or an error that says how to get one.
     pub fn require_trace(&self) -> Result<&Trace> {
         self.trace.as_ref().ok_or_else(|| {
             if self.unfinished {
                 return self.unfinished_error();
             }
+            let advice = if self.path.is_file() && self.path.with_file_name(TRACE).exists() {
+                "name its directory, which has one"
+            } else {
+                "run the program with PARTITUR_ENABLE_TRACING=true"
+            };
             anyhow!(
-                "{} has a profile but no trace: run the program with PARTITUR_ENABLE_TRACING=true",
+                "{} has a profile but no trace: {advice}",
                 self.path.display()
             )
         })
@@ -238,7 +271,7 @@ impl Experiment {
             None => choose(&files, "otf", None)?.map(Trace::Otf),
         };
         let profile = choose(&files, "cubex", Some(PROFILE))?;
-        let unfinished = path.join(SPOOL).exists();
+        let unfinished = path.join(SPOOL_FOLDER).exists();
         if profile.is_none() && trace.is_none() && !unfinished {
             bail!(
                 "{} is not an experiment: it holds no .cubex, .otf2 or .otf file",
@@ -292,7 +325,7 @@ fn choose(files: &[PathBuf], kind: &str, usual: Option<&str>) -> Result<Option<P
 
 /// The files' times count, not the directory's, which changes when a user adds a note.
 fn last_written(directory: &Path) -> Option<SystemTime> {
-    [PROFILE, TRACE, SPOOL]
+    [PROFILE, TRACE, SPOOL_FOLDER]
         .iter()
         .filter_map(|name| {
             fs::metadata(directory.join(name))

@@ -20,19 +20,22 @@ mod check;
 mod counters;
 mod diff;
 mod export;
+mod output;
 mod packaging;
 mod print;
+mod ranges;
 mod recover;
 mod report;
 mod run;
 mod score;
 mod settings;
+mod time;
 mod top;
 mod view;
 mod waits;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -117,7 +120,6 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     if io_errors.any(|e| e.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    let message = format!("{error:#}");
-    let _ = writeln!(io::stderr(), "partitur: {}", terminal::safe(&message));
+    let _ = terminal::remark(&format!("{error:#}"));
     ExitCode::FAILURE
 }

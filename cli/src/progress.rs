@@ -1,6 +1,7 @@
 //! A progress bar for anything slow.
 
 use std::io::{self, IsTerminal};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -24,9 +25,11 @@ const STEPS: u64 = 1000;
 /// ```
 pub fn show<T>(label: &str, work: impl FnOnce(&Progress) -> T) -> T {
     let progress = &Progress::default();
-    if !io::stderr().is_terminal() {
+    // A bar for a part of the work would overwrite that for the whole.
+    static LINE: Mutex<()> = Mutex::new(());
+    let Some(_line) = LINE.try_lock().ok().filter(|_| io::stderr().is_terminal()) else {
         return work(progress);
-    }
+    };
     thread::scope(|scope| {
         let (_working, end) = mpsc::channel();
         // Without a thread to spare, the work goes on unseen.

@@ -56,7 +56,7 @@ fn read() -> (Settings, Vec<String>) {
 fn warn(warnings: &[String]) -> io::Result<()> {
     warnings
         .iter()
-        .try_for_each(|warning| writeln!(io::stderr(), "partitur: warning: {}", safe(warning)))
+        .try_for_each(|warning| terminal::remark(&format!("warning: {warning}")))
 }
 
 /// Each setting with its value and meaning.

@@ -1,7 +1,7 @@
 //! Writing to a terminal or a pipe.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, StdoutLock};
+use std::io::{self, BufWriter, StdoutLock, Write};
 
 /// Buffered standard output. Write to it with `writeln!(..)?` and end with `flush()?`:
 /// a closed pipe then ends the command quietly, where `println!` would panic.
@@ -9,24 +9,31 @@ pub fn stdout() -> BufWriter<StdoutLock<'static>> {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
 }
 
+/// Writes a line of the command's own to stderr. It may hold users' text.
+pub fn remark(text: &str) -> io::Result<()> {
+    writeln!(io::stderr(), "partitur: {}", safe(text))
+}
+
 /// The columns that output may fill: `COLUMNS`, or else the terminal's. A pipe has no limit.
 pub fn width() -> Option<usize> {
-    let set = std::env::var("COLUMNS")
-        .ok()
-        .and_then(|columns| columns.parse().ok());
     let real = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
-    set.filter(|&columns| columns > 0).or_else(real)
+    size_in("COLUMNS").or_else(real)
 }
 
 /// The lines of one screen: `LINES`, or else the terminal's. A pipe has no limit, unless both
 /// `LINES` and `COLUMNS` are set.
 pub fn height() -> Option<usize> {
     width()?;
-    let set = std::env::var("LINES")
-        .ok()
-        .and_then(|lines| lines.parse().ok());
     let real = || terminal_size::terminal_size_of(io::stdout()).map(|(_, height)| height.0.into());
-    set.filter(|&lines| lines > 0).or_else(real)
+    size_in("LINES").or_else(real)
+}
+
+fn size_in(variable: &str) -> Option<usize> {
+    std::env::var(variable)
+        .ok()?
+        .parse()
+        .ok()
+        .filter(|&size| size > 0)
 }
 
 /// Users' text as one line that cannot move the cursor, set colours or reorder its neighbours.
@@ -50,6 +57,6 @@ pub fn safe(text: &str) -> Cow<'_, str> {
 }
 
 /// Control characters, line and paragraph separators, and bidirectional overrides.
-fn steers_terminal(character: char) -> bool {
+pub(crate) fn steers_terminal(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

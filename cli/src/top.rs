@@ -1,7 +1,7 @@
 //! `partitur top`: what every thread of a running job is in now.
 
 use crate::experiment::ExperimentArg;
-use crate::report::number;
+use crate::output::number;
 use crate::terminal::{self, safe};
 use anyhow::{Context, Result, ensure};
 use partitur_collect::{ProcessView, ThreadView, ranges, watch};

@@ -30,7 +30,7 @@ pub use overhead::Overhead;
 pub use ranks::OverRanks;
 pub use ratios::Ratio;
 pub use run::{Run, Warning};
-pub use selection::{Selection, thread_number};
+pub use selection::Selection;
 use shape::Shape;
 pub use split::{Efficiency, Factors, TimeSplit};
 pub use time::Times;
@@ -180,6 +180,21 @@ impl Summary {
             .regions
             .sort_by(|a, b| b.costs.times.own.total_cmp(&a.costs.times.own));
         Ok(summary)
+    }
+
+    /// The [`warnings`](Self::warnings), then the [`doubts`](Self::doubts).
+    pub fn distrust(&self) -> impl Iterator<Item = &Warning> + Clone {
+        self.warnings.iter().chain(&self.doubts)
+    }
+
+    /// Whether the run left a warning of this kind.
+    pub fn warns_of(&self, kind: &str) -> bool {
+        self.warnings.iter().any(|warning| warning.kind == kind)
+    }
+
+    /// The index in [`metrics`](Self::metrics) of the one with this name.
+    pub fn metric(&self, name: &str) -> Option<usize> {
+        self.metrics.iter().position(|metric| metric.name == name)
     }
 
     /// Whether ranks spent a notable part of the run waiting for one that had crashed.

@@ -39,6 +39,17 @@ pub struct Warning {
     pub count: Option<u64>,
 }
 
+impl Warning {
+    /// One without a count.
+    pub fn new(kind: &str, message: impl Into<String>) -> Self {
+        Self {
+            kind: kind.into(),
+            message: message.into(),
+            count: None,
+        }
+    }
+}
+
 impl Run {
     pub(super) fn new(
         definitions: &Definitions,

@@ -1,8 +1,8 @@
 //! `partitur diff`: what changed between runs.
 
-mod output;
+mod formats;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -12,8 +12,7 @@ use partitur_analysis::progress::Progress;
 use partitur_analysis::summary::{Summary, Warning};
 
 use crate::experiment::Experiment;
-use crate::report::Format;
-use crate::report::overview::warning;
+use crate::output::{self, Format, number};
 use crate::report::selection::{Quantity, SelectionArgs};
 use crate::{progress, terminal};
 
@@ -21,7 +20,8 @@ use crate::{progress, terminal};
 const OVER_THRESHOLD: u8 = 3;
 
 /// The kinds of warning that mean that a run lacks some of its work.
-const INCOMPLETE: [&str; 6] = [
+const INCOMPLETE: [&str; 7] = [
+    "spool",
     "crashed",
     "unfinished",
     "running",
@@ -75,7 +75,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 /// What every format shows.
-pub(crate) struct Diff<'a> {
+struct Diff<'a> {
     args: &'a Args,
     /// The experiments before and after.
     sides: [Vec<PathBuf>; 2],
@@ -104,20 +104,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let mut out = terminal::stdout();
     let written = match args.format {
-        Format::Text => output::text(&mut out, &diff),
-        Format::Json => output::json(&mut out, &diff),
+        Format::Text => formats::text(&mut out, &diff),
+        Format::Json => formats::json(&mut out, &diff),
         Format::Csv => {
-            for reason in &diff.warnings {
-                writeln!(io::stderr(), "partitur: {}", warning(reason))?;
-            }
-            output::csv(&mut out, &diff)
+            output::warn(&diff.warnings)?;
+            formats::csv(&mut out, &diff)
         }
     };
-    // A closed pipe must not hide the verdict.
-    match written.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
-        _ => {}
-    }
+    output::unless_closed(written.and_then(|()| out.flush()))?;
     if args.threshold.is_some() && diff.is_incomplete() {
         bail!(
             "the threshold cannot be applied, since a run is incomplete and so looks faster than it is"
@@ -195,20 +189,24 @@ fn compare(
             progress.advance(1);
         }
     }
-    if let Some((other, (processes, threads))) = sizes
+    if let Some((other, first)) = sizes
         .iter()
         .find(|&&size| size != sizes[0])
         .zip(sizes.first())
     {
+        let describe = |&(processes, threads)| {
+            let threads = number::of(threads, "thread", "threads");
+            format!(
+                "{threads} in {}",
+                number::of(processes, "process", "processes")
+            )
+        };
         let message = format!(
-            "The runs differ in processes and threads: {processes} and {threads}, against {} and {}.",
-            other.0, other.1
+            "The runs differ in size: {}, against {}.",
+            describe(first),
+            describe(other)
         );
-        warnings.push(Warning {
-            kind: "other_size".into(),
-            message,
-            count: None,
-        });
+        warnings.push(Warning::new("other_size", message));
     }
     Ok((runs.compare(), warnings))
 }
@@ -221,14 +219,10 @@ fn add_run(args: &Args, path: &Path, is_after: bool, runs: &mut Runs) -> Result<
         .selection
         .resolve(profile.definitions())
         .with_context(name)?;
-    let mut summary = Summary::of_selection(&profile, &selection, &Progress::default())?;
-    if (experiment.unfinished || !is_whole) && summary.warnings.is_empty() {
-        let message = "Only a part of it could be read.".into();
-        summary.warnings.push(Warning {
-            kind: "unfinished".into(),
-            message,
-            count: None,
-        });
+    let mut summary = experiment.summarise(&profile, &selection)?;
+    if !is_whole && !summary.warns_of("damaged_trace") {
+        let warning = Warning::new("damaged_trace", "Only a part of it could be read.");
+        summary.warnings.push(warning);
     }
     let measure = match Quantity::named(&args.metric, &summary).with_context(name)? {
         Quantity::Time if summary.split.is_none() => bail!(

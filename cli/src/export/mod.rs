@@ -7,7 +7,8 @@ mod protobuf;
 mod table;
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -15,13 +16,13 @@ use anyhow::{Context, Result, bail, ensure};
 use partitur_analysis::marks;
 use partitur_analysis::progress::Progress;
 use partitur_analysis::replay::Replayed;
-use partitur_analysis::summary::{Summary, Warning};
+use partitur_analysis::summary::Selection;
 use partitur_analysis::tour::Tour;
 use partitur_otf2::{Archive, Base, Definitions, Layout, MetricId, MetricMemberId, MetricValue};
 
 use crate::experiment::{Experiment, Trace};
-use crate::terminal::safe;
-use crate::{open_trace, progress, report};
+use crate::output::warn;
+use crate::{open_trace, progress, terminal};
 
 /// Write an experiment in another format
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ pub struct Args {
     /// A directory, or a .cubex, .otf2 or .otf file
     input: PathBuf,
 
-    /// Where to write; nothing that exists is ever replaced
+    /// Where to write; nothing that exists is ever replaced. Perfetto and folded take - for stdout
     output: PathBuf,
 }
 
@@ -51,6 +52,8 @@ enum Format {
     Parquet,
 }
 
+const STDOUT: &str = "-";
+
 /// Why the output lacks events that the input should have had.
 type Damage = Vec<String>;
 
@@ -59,6 +62,10 @@ fn described(errors: &[partitur_otf2::Error]) -> Damage {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    ensure!(
+        args.output != Path::new(STDOUT) || matches!(args.to, Format::Perfetto | Format::Folded),
+        "only perfetto and folded can go to standard output: name a new file or directory"
+    );
     let input = Experiment::at(&args.input)?;
     let damage = match args.to {
         Format::Cubex => to_cubex(&input, &args.output)?,
@@ -76,7 +83,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         })?,
     };
     for error in &damage {
-        writeln!(io::stderr(), "partitur: {}", safe(error))?;
+        terminal::remark(error)?;
     }
     let output = args.output.display();
     ensure!(
@@ -95,7 +102,9 @@ fn to_cubex(input: &Experiment, output: &Path) -> Result<Damage> {
             return Ok(Damage::new());
         }
         let trace = input.require_trace()?.open()?;
-        let replayed = Replayed::of(&trace)?;
+        let replayed = progress::show("reading the trace", |progress| {
+            Replayed::with_progress(&trace, progress)
+        })?;
         replayed.write(file).with_context(cannot_write)?;
         Ok([trace.damage(), described(&replayed.damage)].concat())
     })
@@ -114,14 +123,14 @@ fn to_otf2(input: &Experiment, output: &Path) -> Result<Damage> {
 }
 
 fn to_folded(input: &Experiment, output: &Path, file: &mut File) -> Result<Damage> {
-    let (profile, is_whole) = progress::show("reading", |_| input.read_profile())?;
-    let summary = Summary::of(&profile)?;
+    let (profile, is_whole) = input.read_profile()?;
+    let summary = input.summarise(&profile, &Selection::default())?;
     ensure!(
         summary.run.seconds.is_some(),
         "{} has no times to fold",
         input.path.display()
     );
-    warn(&summary.warnings)?;
+    warn(summary.distrust())?;
     folded::write(&mut BufWriter::new(file), profile.definitions(), &summary)
         .with_context(|| format!("cannot write {}", output.display()))?;
     Ok(Damage::from_iter(
@@ -146,12 +155,6 @@ fn with_tour(
     });
     let damage = damage.with_context(|| format!("cannot write {}", output.display()))?;
     Ok([trace.damage(), damage].concat())
-}
-
-/// These formats have no place for reasons to distrust the numbers.
-fn warn(warnings: &[Warning]) -> io::Result<()> {
-    let mut lines = warnings.iter().map(report::overview::warning);
-    lines.try_for_each(|line| writeln!(io::stderr(), "partitur: {line}"))
 }
 
 /// The values of a Metric event, each in its member's unit.
@@ -179,6 +182,9 @@ fn readings(
 
 /// Has `fill` write the file `path`, which must not exist, and removes it again on failure.
 fn new_file<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    if path == Path::new(STDOUT) {
+        return fill(&mut io::stdout().as_fd().try_clone_to_owned()?.into());
+    }
     let mut file = match File::create_new(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             bail!("{} exists already: name a new file", path.display())

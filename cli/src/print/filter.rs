@@ -1,26 +1,9 @@
 //! Which locations and kinds of record `partitur print` lists.
 
-use std::ops::RangeInclusive;
-use std::str::FromStr;
-
 use anyhow::{Result, bail, ensure};
 use partitur_otf2::LocationId;
 
-/// One id, or `first-last`.
-#[derive(Clone)]
-pub struct IdRange(pub RangeInclusive<u64>);
-
-impl FromStr for IdRange {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        match (first.trim().parse(), last.trim().parse()) {
-            (Ok(first), Ok(last)) if first <= last => Ok(Self(first..=last)),
-            _ => Err("expected an id, or a range such as 4-7"),
-        }
-    }
-}
+use crate::ranges::{self, IdRange};
 
 /// Those of `all` that lie in a range, or all of them if there is no range.
 pub fn locations(ranges: &[IdRange], mut all: Vec<LocationId>) -> Result<Vec<LocationId>> {
@@ -37,7 +20,7 @@ pub fn locations(ranges: &[IdRange], mut all: Vec<LocationId>) -> Result<Vec<Loc
             );
         }
     }
-    all.retain(|id| ranges.is_empty() || ranges.iter().any(|range| range.0.contains(&id.0)));
+    all.retain(|id| ranges::allow(ranges, id.0));
     Ok(all)
 }
 

@@ -1,7 +1,6 @@
 //! `partitur print`: the records of a trace, one on each line.
 
-pub(crate) mod filter;
-pub(crate) mod time;
+mod filter;
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::ops::RangeInclusive;
@@ -13,10 +12,11 @@ use partitur_otf2::{
     RecordReader, ThumbnailRecord,
 };
 
-use self::filter::{IdRange, Kinds};
-use self::time::{Time, TimeColumn};
+use self::filter::Kinds;
 use crate::experiment::ExperimentArg;
+use crate::ranges::IdRange;
 use crate::terminal::{self, safe};
+use crate::time::{Time, TimeColumn};
 
 /// List the events of a trace in the order of time, or its other records
 ///

@@ -5,9 +5,10 @@ use std::io::{Result, Write};
 use partitur_analysis::summary::{Amount, MetricColumn, Ratio, Split};
 
 use super::selection::Quantity;
-use super::table::{Column, LEAST_NAME, Table};
-use super::text::{Page, mark};
-use super::{Report, Row, number};
+use super::text::Page;
+use super::{Report, Row};
+use crate::output::number::{self, mark};
+use crate::output::table::{Column, LEAST_NAME, Table};
 use crate::terminal::safe;
 
 /// What MPI runs have unasked. One screen has better use for its lines.

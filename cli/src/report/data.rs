@@ -1,15 +1,15 @@
 //! The report for programs: JSON and CSV.
 
-use std::io::{self, IsTerminal, Result, Write};
+use std::io::{Result, Write};
 
-use partitur_analysis::summary::{Amount, Factors, Warning};
+use partitur_analysis::summary::{Amount, Factors};
 use partitur_cube::ParameterValue;
 use serde_json::{Map, Value, json};
 
 use super::section::Section;
 use super::selection::Quantity;
 use super::{Report, Row, next};
-use crate::terminal::safe;
+use crate::output::data::{object, warning, write_object, write_table};
 
 /// The fields that both formats have, in the order of [`fields`].
 #[rustfmt::skip]
@@ -61,14 +61,13 @@ fn fields(report: &Report, row: &Row) -> impl Iterator<Item = Value> {
         .chain(costs)
 }
 
-fn field_names(report: &Report) -> impl Iterator<Item = String> {
+fn field_names(report: &Report) -> impl Iterator<Item = &'static str> {
     report
         .tree
         .then_some(TREE_FIELDS)
         .into_iter()
         .flatten()
         .chain(FIELDS)
-        .map(String::from)
 }
 
 /// The name and the self and total value of each metric.
@@ -102,10 +101,6 @@ fn amount(amount: Amount) -> Value {
     exact.map_or_else(|| amount.to_f64().into(), Value::Number)
 }
 
-pub fn warning(warning: &Warning) -> Value {
-    json!({"kind": warning.kind, "message": warning.message, "count": warning.count})
-}
-
 /// What the report concludes.
 fn diagnosis(report: &Report) -> [(&'static str, Value); 5] {
     let summary = report.summary;
@@ -124,14 +119,27 @@ fn diagnosis(report: &Report) -> [(&'static str, Value); 5] {
             "measurement": split.measurement,
         })
     });
-    let factors = |it: Factors| json!({"parallel": it.parallel, "load_balance": it.load_balance, "communication": it.communication});
+    let factors = |it: Factors| {
+        json!({
+            "parallel": it.parallel,
+            "load_balance": it.load_balance,
+            "communication": it.communication,
+        })
+    };
     let efficiency = summary.efficiency.map(|efficiency| {
         let mut object = factors(efficiency.overall);
         object["mpi"] = efficiency.mpi.map(factors).into();
         object["openmp"] = efficiency.openmp.map(factors).into();
         object
     });
-    let overhead = summary.overhead.map(|it| json!({"seconds": it.seconds, "share": it.share, "visits": it.visits, "calibrated": it.is_calibrated}));
+    let overhead = summary.overhead.map(|it| {
+        json!({
+            "seconds": it.seconds,
+            "share": it.share,
+            "visits": it.visits,
+            "calibrated": it.is_calibrated,
+        })
+    });
     let findings = summary.findings.iter().map(|finding| {
         json!({
             "kind": finding.kind.slug(),
@@ -157,7 +165,7 @@ fn diagnosis(report: &Report) -> [(&'static str, Value); 5] {
 /// Everything but the rows.
 fn head(report: &Report, sections: &[Section]) -> Vec<(&'static str, Value)> {
     let (summary, run) = (report.summary, &report.summary.run);
-    let warnings = summary.warnings.iter().chain(&summary.doubts).map(warning);
+    let warnings = summary.distrust().map(warning);
     let metrics = shown(report, Quantity::Metric, &summary.metrics)
         .map(|m| json!({"name": m.name, "unit": m.unit, "estimated": m.estimated}));
     let ratios = shown(report, Quantity::Ratio, &summary.ratios)
@@ -210,32 +218,8 @@ pub fn write_json(
     write_object(out, head(report, sections), rows.map(|rows| (key, rows)))
 }
 
-/// Writes a JSON object whose last member is a list: one row to a line, and only one in memory.
-pub fn write_object(
-    out: &mut impl Write,
-    head: impl IntoIterator<Item = (&'static str, Value)>,
-    list: Option<(&str, impl Iterator<Item = Map<String, Value>>)>,
-) -> Result<()> {
-    for (index, (key, value)) in head.into_iter().enumerate() {
-        write!(
-            out,
-            "{}\n  \"{key}\": {value}",
-            if index == 0 { "{" } else { "," }
-        )?;
-    }
-    if let Some((key, rows)) = list {
-        write!(out, ",\n  \"{key}\": [")?;
-        for (index, row) in rows.enumerate() {
-            write!(out, "{}\n    ", if index == 0 { "" } else { "," })?;
-            serde_json::to_writer(&mut *out, &row)?;
-        }
-        write!(out, "\n  ]")?;
-    }
-    writeln!(out, "\n}}")
-}
-
 fn json_row(report: &Report, row: &Row) -> Map<String, Value> {
-    let mut object: Map<_, _> = field_names(report).zip(fields(report, row)).collect();
+    let mut object = object(field_names(report), fields(report, row));
     object.insert("activity".into(), row.activity.slug().into());
     object.insert("max_over_mean".into(), row.costs.times.imbalance().into());
     if report.tree {
@@ -274,7 +258,8 @@ pub fn write_csv(out: &mut impl Write, report: &Report, top: usize) -> Result<()
             })
         });
     let header = field_names(report)
-        .chain(report.tree.then(|| "parameters".into()))
+        .chain(report.tree.then_some("parameters"))
+        .map(String::from)
         .chain(splits);
 
     let rows = report.heaviest(top).into_iter().map(|row| {
@@ -310,42 +295,4 @@ pub fn write_summary_csv(
         flatten(key.into(), value, &mut rows);
     }
     write_table(out, ["name", "value"], rows)
-}
-
-/// Writes CSV in which text stays text.
-pub fn write_table(
-    out: &mut impl Write,
-    header: impl IntoIterator<Item = impl Into<Value>>,
-    rows: impl IntoIterator<Item = impl IntoIterator<Item = Value>>,
-) -> Result<()> {
-    let on_terminal = io::stdout().is_terminal();
-    let mut csv = csv::Writer::from_writer(out);
-    let mut write = |values: &mut dyn Iterator<Item = Value>| {
-        // The csv crate's own conversion would hide that a pipe was closed.
-        csv.write_record(values.map(|value| cell(value, on_terminal)))
-            .map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            })
-    };
-    write(&mut header.into_iter().map(Into::into))?;
-    for row in rows {
-        write(&mut row.into_iter())?;
-    }
-    csv.flush()
-}
-
-fn cell(value: Value, on_terminal: bool) -> String {
-    let text = match value {
-        Value::Null => return String::new(),
-        Value::String(text) if on_terminal => safe(&text).into_owned(),
-        Value::String(text) => text,
-        number => return number.to_string(),
-    };
-    // A spreadsheet would run such text as a formula.
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        format!("'{text}")
-    } else {
-        text
-    }
 }

@@ -7,9 +7,9 @@ use partitur_cube::Definitions;
 use serde_json::{Value, json};
 
 use super::Report;
-use super::number::NONE;
 use super::section::Section;
 use crate::experiment::Experiment;
+use crate::output::number::NONE;
 
 const METRICS: &[&str] = &["io_bytes_read", "io_bytes_written"];
 
@@ -85,7 +85,7 @@ fn power_of_two(size: u64) -> String {
     format!("{} {name}", size >> (10 * unit))
 }
 
-pub fn section(report: &Report) -> Result<Option<Section>> {
+pub(super) fn section(report: &Report) -> Result<Option<Section>> {
     // The sums of a file are those of the whole run.
     if report.selected.is_some() {
         return Ok(None);
@@ -105,6 +105,7 @@ pub fn section(report: &Report) -> Result<Option<Section>> {
         key: "files",
         json: files.iter().map(data).collect(),
         title,
+        is_conclusion: false,
         headers: &[
             "time",
             "read",

@@ -1,6 +1,7 @@
 //! The report's section on the source lines that samples have found running.
 
 use anyhow::Result;
+use partitur_analysis::wording::{file_name, percent};
 use partitur_collect::sampled::HotLine;
 use serde_json::json;
 
@@ -17,8 +18,8 @@ pub fn section(report: &Report) -> Result<Option<Section>> {
     let (rows, json): (Vec<_>, Vec<_>) = lines
         .map(|line| {
             let (function, file) = (function(&line), line.file);
-            let short = file.rsplit('/').next().unwrap_or(file);
-            let share = format!("~{:.1}%", 100.0 * line.share);
+            let short = file_name(file);
+            let share = format!("~{}", percent(line.share));
             (
                 vec![share, format!("{short}:{} in {function}", line.line)],
                 json!({"file": file, "line": line.line, "function": function, "share": line.share}),
@@ -31,6 +32,7 @@ pub fn section(report: &Report) -> Result<Option<Section>> {
         title:
             "Source lines, by their share of the whole run's samples outside MPI, I/O and waiting."
                 .into(),
+        is_conclusion: false,
         headers: &["share", "line"],
         rows,
         covers: &[],

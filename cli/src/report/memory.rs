@@ -10,7 +10,8 @@ use partitur_cube::Region;
 use serde_json::json;
 
 use super::section::Section;
-use super::{Report, Row, number};
+use super::{Report, Row};
+use crate::output::number;
 
 /// In the order of the table's columns. Score-P's profiles lack the number of blocks.
 const METRICS: [&str; 5] = [
@@ -169,8 +170,7 @@ fn title(report: &Report, all: &Usage, blocks: Option<u64>) -> String {
 }
 
 pub fn section(report: &Report) -> Result<Option<Section>> {
-    let metrics = &report.summary.metrics;
-    let columns = METRICS.map(|name| metrics.iter().position(|metric| metric.name == name));
+    let columns = METRICS.map(|name| report.summary.metric(name));
     // A program may have a metric of its own with one of the names.
     let [Some(_), _, blocks, Some(_), _] = columns else {
         return Ok(None);
@@ -222,6 +222,7 @@ pub fn section(report: &Report) -> Result<Option<Section>> {
             "allocations": count(&all),
         }),
         title,
+        is_conclusion: true,
         headers: match report.tree {
             true => &[
                 "allocated",

@@ -1,28 +1,27 @@
 //! `partitur report`: where the time went.
 
 mod counters;
-pub(crate) mod data;
+mod data;
 pub(crate) mod files;
 mod lines;
 mod memory;
 mod next;
-pub(crate) mod number;
-pub(crate) mod overview;
+mod overview;
 mod section;
 pub(crate) mod selection;
-pub(crate) mod table;
 mod text;
 mod times;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use partitur_analysis::summary::{Activity, Costs, Selection, Summary, Warning};
-use partitur_cube::{Definitions, Parameter, Reader, Region};
+use partitur_analysis::summary::{Activity, Costs, Summary};
+use partitur_cube::{Definitions, Parameter, Region};
 
 use crate::experiment::{Experiment, ExperimentArg};
-use crate::{progress, terminal};
+use crate::output::{self, Format};
+use crate::terminal;
 use selection::{Quantity, SelectionArgs};
 
 /// Show where the time went, and what is worth changing
@@ -59,21 +58,9 @@ pub struct Args {
     metric: Vec<String>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    #[default]
-    Text,
-    Json,
-    Csv,
-}
-
 /// What every format shows.
-pub(crate) struct Report<'a> {
+struct Report<'a> {
     experiment: &'a Experiment,
-    #[allow(dead_code, reason = "for sections")]
-    profile: &'a Reader,
-    #[allow(dead_code, reason = "for sections")]
-    selection: &'a Selection,
     /// The selection in words.
     selected: Option<String>,
     /// What `--metric` names.
@@ -85,7 +72,7 @@ pub(crate) struct Report<'a> {
 }
 
 /// A region, or in a tree a call path.
-pub(crate) struct Row<'a> {
+struct Row<'a> {
     /// The numbers of a call path and of its parent.
     id: usize,
     parent: Option<usize>,
@@ -101,20 +88,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (profile, is_whole) = experiment.read_profile()?;
     let definitions = profile.definitions();
     let selection = args.selection.resolve(definitions)?;
-    let mut summary = progress::show("reading the profile", |progress| {
-        Summary::of_selection(&profile, &selection, progress)
-    })?;
-    if experiment.unfinished {
-        let message = experiment.unfinished_error().to_string();
-        summary.warnings.insert(
-            0,
-            Warning {
-                kind: "spool".into(),
-                message,
-                count: None,
-            },
-        );
-    }
+    let summary = experiment.summarise(&profile, &selection)?;
 
     let quantities = args
         .metric
@@ -122,8 +96,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .map(|name| Quantity::named(name, &summary));
     let mut report = Report {
         experiment: &experiment,
-        profile: &profile,
-        selection: &selection,
         selected: args.selection.describe(),
         quantities: quantities.collect::<Result<_>>()?,
         definitions,
@@ -148,9 +120,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         Format::Json => data::write_json(&mut out, &report, &sections, rows)?,
         Format::Csv => {
-            for warning in summary.warnings.iter().chain(&summary.doubts) {
-                writeln!(io::stderr(), "partitur: {}", overview::warning(warning))?;
-            }
+            output::warn(summary.distrust())?;
             match rows {
                 Some(top) => data::write_csv(&mut out, &report, top)?,
                 None => data::write_summary_csv(&mut out, &report, &sections)?,
@@ -158,11 +128,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     out.flush()?;
-    Ok(if is_whole {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(output::status(is_whole))
 }
 
 fn regions<'a>(definitions: &'a Definitions, summary: &'a Summary) -> Vec<Row<'a>> {
@@ -250,10 +216,7 @@ impl Report<'_> {
 
     /// The index of the metric that counts samples.
     fn samples(&self) -> Option<usize> {
-        self.summary
-            .metrics
-            .iter()
-            .position(|metric| metric.name == "hits")
+        self.summary.metric("hits")
     }
 
     fn is_sampled(&self) -> bool {

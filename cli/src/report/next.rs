@@ -13,15 +13,8 @@ pub struct Next {
 
 pub fn after(report: &Report) -> Next {
     let summary = report.summary;
-    let path = report.experiment.path.to_string_lossy();
-    let path = if path.starts_with('-') {
-        format!("./{path}").into()
-    } else {
-        path
-    };
-    let quoted = shlex::try_quote(&path).unwrap_or_default();
     let on_this = |verb, purpose| Next {
-        command: format!("partitur {verb} {quoted}"),
+        command: format!("partitur {verb} {}", report.experiment.shell_word()),
         purpose,
     };
     let is_about_waiting = summary.findings.first().is_some_and(|finding| {
@@ -31,12 +24,11 @@ pub fn after(report: &Report) -> Next {
             RankImbalance | ThreadImbalance | MpiTime | BarrierWaiting | LockContention
         )
     });
-    let has = |kind: &str| summary.warnings.iter().any(|warning| warning.kind == kind);
     let is_parallel = summary.efficiency.is_some();
 
-    if has("running") {
+    if summary.warns_of("running") {
         on_this("top", "what each thread is doing now")
-    } else if has("crashed") && !report.tree {
+    } else if summary.warns_of("crashed") && !report.tree {
         on_this("report --tree", "the call paths up to the crash")
     } else if summary.overhead.is_some_and(|overhead| overhead.distorts()) {
         on_this("score -r", "which regions cause the overhead")

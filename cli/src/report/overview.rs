@@ -1,29 +1,14 @@
 //! The sentences above the tables.
 
-use partitur_analysis::summary::{Efficiency, Factors, Finding, Run, Summary, TimeSplit, Warning};
+use partitur_analysis::summary::{Efficiency, Factors, Finding, Run, Summary, TimeSplit};
+use partitur_analysis::wording::file_name;
 
-use super::{Report, number};
-use crate::terminal::safe;
-
-pub fn warning(warning: &Warning) -> String {
-    let message = safe(&warning.message);
-    let mut numbers = message.split(|character: char| !character.is_ascii_digit());
-    match warning.count {
-        Some(count) if count > 1 && !numbers.any(|number| number.parse() == Ok(count)) => {
-            format!("warning: {message} (count: {count})")
-        }
-        _ => format!("warning: {message}"),
-    }
-}
+use super::Report;
+use crate::output::{number, warning};
 
 /// Every reason to distrust the numbers.
 pub fn distrust(summary: &Summary) -> Vec<String> {
-    let mut lines: Vec<_> = summary
-        .warnings
-        .iter()
-        .chain(&summary.doubts)
-        .map(warning)
-        .collect();
+    let mut lines: Vec<_> = summary.distrust().map(warning).collect();
     let estimates = summary.metrics.iter().filter(|metric| metric.estimated);
     let estimates: Vec<_> = estimates.map(|metric| &*metric.name).collect();
     if !estimates.is_empty() {
@@ -124,13 +109,23 @@ pub fn time(summary: &Summary) -> Vec<String> {
             ("     MPI", mpi),
             ("  OpenMP", openmp),
         ];
-        lines.extend(models.into_iter().filter_map(|(name, factors)| {
-            let Factors { parallel, load_balance, communication } = factors?;
-            let [parallel, balance, communication] = [parallel, load_balance, communication].map(|it| format!("{:.0}%", 100.0 * it));
-            Some(format!("{name} efficiency {parallel} = load balance {balance} × communication {communication}"))
-        }));
+        lines.extend(
+            models
+                .into_iter()
+                .filter_map(|(name, factors)| Some(product(name, factors?))),
+        );
     }
     lines
+}
+
+fn product(name: &str, factors: Factors) -> String {
+    let [parallel, balance, rest] = [
+        factors.parallel,
+        factors.load_balance,
+        factors.communication,
+    ]
+    .map(|factor| format!("{:.0}%", 100.0 * factor));
+    format!("{name} efficiency {parallel} = load balance {balance} × communication {rest}")
 }
 
 fn set_apart(split: &TimeSplit) -> Option<String> {
@@ -152,7 +147,7 @@ pub fn finding(finding: &Finding, with_advice: bool) -> String {
     let source = finding
         .source
         .as_ref()
-        .map(|(file, line)| format!("{}:{line}", file.rsplit('/').next().unwrap_or(file)));
+        .map(|(file, line)| format!("{}:{line}", file_name(file)));
     // An OpenMP construct is named after its line.
     let mut text = match source.filter(|source| !finding.message.contains(source)) {
         Some(source) => format!("{} ({source}).", finding.message.trim_end_matches('.')),

@@ -23,6 +23,8 @@ pub struct Section {
     pub json: Value,
     /// A sentence or two above its table.
     pub title: String,
+    /// Whether the title says something without the table.
+    pub is_conclusion: bool,
     /// The headers of its table: numbers, the least dispensable first, and lastly a name.
     pub headers: &'static [&'static str],
     /// A cell for each header, the most important row first.

@@ -1,46 +1,31 @@
 //! The options that select a part of a profile.
 
-use std::ops::RangeInclusive;
-
 use anyhow::{Result, bail};
-use partitur_analysis::summary::{Selection, Summary, thread_number};
+use partitur_analysis::summary::{Selection, Summary};
+use partitur_analysis::threads;
 use partitur_config::{Pattern, closest};
 use partitur_cube::Definitions;
+
+use crate::ranges::{self, IdRange};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct SelectionArgs {
     /// Only these ranks, as in 0,4-7
-    #[arg(long, alias = "ranks", value_name = "LIST", value_delimiter = ',', value_parser = range)]
-    rank: Vec<RangeInclusive<u64>>,
+    #[arg(long, alias = "ranks", value_name = "LIST", value_delimiter = ',')]
+    rank: Vec<IdRange>,
 
     /// Only these threads of each process, numbered from 0
-    #[arg(long, alias = "threads", value_name = "LIST", value_delimiter = ',', value_parser = range)]
-    thread: Vec<RangeInclusive<u64>>,
+    #[arg(long, alias = "threads", value_name = "LIST", value_delimiter = ',')]
+    thread: Vec<IdRange>,
 
     /// Only this region and what it calls; * and ? are wildcards. Can be repeated
     #[arg(long, value_name = "NAME")]
     region: Vec<String>,
 }
 
-fn range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    match (first.trim().parse(), last.trim().parse()) {
-        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
-        _ => Err("write a number, or a rising range such as 4-7"),
-    }
-}
-
-fn list(ranges: &[RangeInclusive<u64>]) -> String {
-    let text = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
-        (first, last) if first == last => first.to_string(),
-        (first, last) => format!("{first}-{last}"),
-    };
-    ranges.iter().map(text).collect::<Vec<_>>().join(",")
-}
-
 /// Whether a name is `pattern`, matches it, or is that function with its parameters.
-pub fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
+fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
     let wildcards = Pattern::new(pattern.as_bytes());
     move |name| {
         let rest = name.strip_prefix(pattern);
@@ -52,20 +37,19 @@ pub fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
 impl SelectionArgs {
     /// What the options select in this profile; an error if one of them selects nothing.
     pub fn resolve(&self, definitions: &Definitions) -> Result<Selection> {
+        let plain = |ranges: &[IdRange]| ranges.iter().map(|range| range.0.clone()).collect();
         let mut selection = Selection {
-            ranks: self.rank.clone(),
+            ranks: plain(&self.rank),
             ..Selection::default()
         };
         let ranks = definitions.location_groups.iter().map(|group| group.rank);
-        check("rank", &self.rank, ranks.collect())?;
-        let locations = definitions
-            .locations
-            .iter()
+        ranges::check("rank", &self.rank, ranks)?;
+        let threads = threads::of_profile(definitions)
+            .into_iter()
             .zip(selection.locations(definitions));
-        let threads = locations
-            .filter_map(|(location, is_chosen)| is_chosen.then_some(thread_number(location)));
-        check("thread", &self.thread, threads.collect())?;
-        selection.threads = self.thread.clone();
+        let threads = threads.filter_map(|(number, is_chosen)| is_chosen.then_some(number.into()));
+        ranges::check("thread", &self.thread, threads)?;
+        selection.threads = plain(&self.thread);
 
         for pattern in &self.region {
             let matches = matcher(pattern);
@@ -97,8 +81,8 @@ impl SelectionArgs {
     /// Such as `rank 0-3, inside solve`; `None` if nothing is selected.
     pub fn describe(&self) -> Option<String> {
         let parts = [
-            ("rank", list(&self.rank)),
-            ("thread", list(&self.thread)),
+            ("rank", ranges::list(&self.rank)),
+            ("thread", ranges::list(&self.thread)),
             ("inside", self.region.join(" or ")),
         ];
         let parts = parts.iter().filter(|(_, value)| !value.is_empty());
@@ -106,21 +90,6 @@ impl SelectionArgs {
             .map(|(what, value)| format!("{what} {value}"))
             .reduce(|all, part| format!("{all}, {part}"))
     }
-}
-
-fn check(what: &str, wanted: &[RangeInclusive<u64>], present: Vec<u64>) -> Result<()> {
-    let is_absent =
-        |range: &&RangeInclusive<u64>| !present.iter().any(|number| range.contains(number));
-    if let Some(absent) = wanted.iter().find(is_absent) {
-        let [least, most] =
-            [present.iter().min(), present.iter().max()].map(|it| *it.unwrap_or(&0));
-        bail!(
-            "there is no {what} {}: this experiment has {what} {}",
-            list(std::slice::from_ref(absent)),
-            list(&[least..=most])
-        );
-    }
-    Ok(())
 }
 
 /// What `--metric` names.

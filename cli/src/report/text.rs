@@ -4,8 +4,9 @@ use std::io::{Result, Write};
 
 use super::section::Section;
 use super::selection::Quantity;
-use super::table::{Column, LEAST_NAME, Table};
-use super::{Report, Row, next, number, overview};
+use super::{Report, Row, next, overview};
+use crate::output::table::{Column, Table};
+use crate::output::{self, number};
 use crate::terminal::{self, safe};
 
 /// Deeper call paths show their depth as a number, so that a line stays short at any depth.
@@ -157,7 +158,7 @@ impl<W: Write> Page<'_, W> {
     }
 
     pub fn say(&mut self, text: &str) -> Result<()> {
-        writeln!(self.out, "{}", textwrap::fill(&safe(text), self.width))
+        output::say(self.out, text)
     }
 
     fn lines(&mut self, lines: &[String]) -> Result<()> {
@@ -197,8 +198,10 @@ impl<W: Write> Page<'_, W> {
     }
 
     fn section(&mut self, section: &Section) -> Result<()> {
-        self.paragraph(&section.title)?;
         let rows = &section.rows[..section.rows.len().min(self.further_rows())];
+        if section.is_conclusion || !rows.is_empty() {
+            self.paragraph(&section.title)?;
+        }
         let column = |(index, header): (usize, &&str)| {
             Column::new(
                 header,
@@ -214,9 +217,7 @@ impl<W: Write> Page<'_, W> {
             names: &names,
             sources: None,
         };
-        while table.numbers.len() > 1 && !table.fits(self.width, LEAST_NAME) {
-            table.numbers.pop();
-        }
+        table.narrow_to(self.width);
         table.write(self.out, self.width)?;
         self.mention_rest(section.rows.len() - rows.len())
     }
@@ -252,13 +253,5 @@ impl<W: Write> Page<'_, W> {
             "--all shows {}.",
             number::of(count, "more row", "more rows")
         ))
-    }
-}
-
-pub fn mark(estimated: bool, value: String) -> String {
-    if estimated {
-        format!("~{value}")
-    } else {
-        value
     }
 }

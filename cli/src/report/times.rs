@@ -3,10 +3,12 @@
 use std::io::{Result, Write};
 
 use partitur_analysis::summary::{Activity, Amount, Times};
+use partitur_analysis::wording::file_name;
 
-use super::table::{Column, LEAST_NAME, ROOMY_NAME, Table};
-use super::text::{Page, mark};
-use super::{Report, Row, number};
+use super::text::Page;
+use super::{Report, Row};
+use crate::output::number::{self, mark};
+use crate::output::table::{Column, LEAST_NAME, ROOMY_NAME, Table};
 use crate::terminal::safe;
 
 /// The columns that make way in a narrow terminal, least missed first, and for names how wide.
@@ -210,7 +212,7 @@ impl<W: Write> Page<'_, W> {
 /// A `brief` one has no folders, and does not repeat the name of an OpenMP construct.
 fn source(row: &Row, brief: bool) -> String {
     let file = &row.region.file;
-    let file = safe(file.rsplit('/').next().filter(|_| brief).unwrap_or(file));
+    let file = safe(if brief { file_name(file) } else { file });
     match row.region.first_line {
         Some(line) if brief && row.region.name.ends_with(&format!("{file}:{line}")) => {
             String::new()

@@ -1,10 +1,10 @@
 //! `partitur score` and `scorep-score`: the size of a trace before it is made, and a filter.
 
+mod formats;
 mod generate;
-mod output;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -16,10 +16,8 @@ use partitur_config::Filter;
 use partitur_cube::{Definitions, Region};
 
 use crate::experiment::ExperimentArg;
-use crate::progress;
-use crate::report::Format;
-use crate::report::overview::warning;
-use crate::terminal::{self, safe};
+use crate::output::{self, Format};
+use crate::terminal;
 use generate::{Generated, Request};
 
 /// Estimate the size and the overhead of a trace from a profile, and make a filter
@@ -97,7 +95,7 @@ impl Order {
 }
 
 /// What every format shows.
-pub(crate) struct Sheet<'a> {
+struct Sheet<'a> {
     args: &'a Args,
     definitions: &'a Definitions,
     summary: &'a Summary,
@@ -139,9 +137,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
             experiment.path.display()
         );
     }
-    let summary = progress::show("reading the profile", |progress| {
-        Summary::of_selection(&profile, &Selection::default(), progress)
-    })?;
+    let summary = experiment.summarise(&profile, &Selection::default())?;
     let score_with = |filter: &Filter| {
         Score::of(&profile, &summary, args.counters.into(), |region| {
             excludes(filter, region)
@@ -167,21 +163,15 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
 
     let mut out = terminal::stdout();
     if args.format != Format::Json {
-        for reason in &summary.warnings {
-            writeln!(io::stderr(), "partitur: {}", warning(reason))?;
-        }
+        output::warn(&summary.warnings)?;
     }
     match args.format {
-        Format::Text => output::text(&mut out, &sheet)?,
-        Format::Json => output::json(&mut out, &sheet)?,
-        Format::Csv => output::csv(&mut out, &sheet)?,
+        Format::Text => formats::text(&mut out, &sheet)?,
+        Format::Json => formats::json(&mut out, &sheet)?,
+        Format::Csv => formats::csv(&mut out, &sheet)?,
     }
     out.flush()?;
-    Ok(if is_whole {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(output::status(is_whole))
 }
 
 /// A filter that a run would ignore is an error here, since its effect was asked for.
@@ -191,7 +181,7 @@ fn load(path: &std::path::Path) -> Result<Filter> {
         bail!("{problem}");
     }
     for warning in warnings {
-        writeln!(io::stderr(), "partitur: warning: {}", safe(&warning))?;
+        terminal::remark(&format!("warning: {warning}"))?;
     }
     Ok(filter)
 }

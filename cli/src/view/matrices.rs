@@ -6,7 +6,7 @@ use partitur_analysis::timeline::{Traffic, Volume};
 use partitur_analysis::waits::{Kind, Wait, Waits};
 use serde_json::{Value, json};
 
-use super::places::Places;
+use super::places::{Place, Places};
 
 /// With more ranks, neighbours share a row.
 const MOST_ROWS: u32 = 128;
@@ -57,8 +57,8 @@ pub fn of_messages(traffic: &Traffic, places: &Places) -> Vec<Value> {
     ]
 }
 
-fn rank(waits: &Waits, places: &Places, thread: u32) -> u32 {
-    (places.of_location(waits.threads[thread as usize].location)).rank
+fn place(waits: &Waits, places: &Places, thread: u32) -> Place {
+    places.of_location(waits.threads[thread as usize].location)
 }
 
 fn label(kind: Kind) -> String {
@@ -68,10 +68,17 @@ fn label(kind: Kind) -> String {
 /// One of all waiting, and one for each kind. In a single process they compare threads.
 pub fn of_waits(waits: &Waits, places: &Places) -> Vec<Value> {
     let is_threads = places.ranks() == 1;
-    let (size, who): (_, &dyn Fn(u32) -> u32) = if is_threads {
-        (waits.threads.len() as u32, &|thread| thread)
+    let size = if is_threads {
+        waits.threads.len() as u32
     } else {
-        (places.ranks(), &|thread| rank(waits, places, thread))
+        places.ranks()
+    };
+    let who = |thread| match place(waits, places, thread) {
+        Place {
+            thread: Some(number),
+            ..
+        } if is_threads => number,
+        Place { rank, .. } => rank,
     };
     let mut sums = BTreeMap::<Option<Kind>, HashMap<(u32, u32), f64>>::new();
     for wait in &waits.waits {
@@ -111,7 +118,7 @@ pub fn wait_rows(
     groups.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let place = |thread: u32| {
-        let place = places.of_location(waits.threads[thread as usize].location);
+        let place = place(waits, places, thread);
         json!({"rank": place.rank, "thread": place.thread})
     };
     let row = |(seconds, group): (f64, Vec<&Wait>)| {

@@ -2,10 +2,10 @@
 //!
 //! The page's code is in `cli/page`, and `src/schema.js` there describes the data written here.
 
+mod destination;
 mod files;
 mod lanes;
 mod matrices;
-mod output;
 mod page;
 mod places;
 mod profile;
@@ -13,7 +13,6 @@ mod regions;
 mod spread;
 mod trace;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -24,11 +23,10 @@ use partitur_cube::Reader;
 use serde_json::{Map, Value, json};
 
 use crate::experiment::{Experiment, ExperimentArg};
-use crate::print::filter::IdRange;
-use crate::print::time::Time;
-use crate::terminal::safe;
-use crate::{progress, report};
-use output::Output;
+use crate::ranges::IdRange;
+use crate::time::Time;
+use crate::{output, report, terminal};
+use destination::Destination;
 use page::Sections;
 use regions::Regions;
 use trace::Traced;
@@ -83,7 +81,7 @@ fn add(fields: &mut Fields, more: Value) {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let experiment = args.experiment.find()?;
-    let output = Output::open(args.output.as_deref(), &experiment.path)?;
+    let destination = Destination::open(args.output.as_deref(), &experiment.path)?;
     let mut damage = Vec::new();
     let mut traced = None;
     if experiment.trace.is_some() || args.wants_part() {
@@ -96,9 +94,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     let (profile, is_whole) = experiment.read_profile()?;
-    let summary = progress::show("reading the profile", |progress| {
-        Summary::of_selection(&profile, &Selection::default(), progress)
-    })?;
+    let summary = experiment.summarise(&profile, &Selection::default())?;
     damage.extend(traced.iter().flat_map(Traced::damage));
 
     let files = match traced {
@@ -130,10 +126,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             MOST_BYTES / 1_000_000
         );
     }
-    output.write(&page)?;
+    destination.write(&page)?;
 
     for problem in &damage {
-        writeln!(io::stderr(), "partitur: {}", safe(problem))?;
+        terminal::remark(problem)?;
     }
     if !is_whole || !damage.is_empty() {
         bail!("the trace is damaged; the page shows what could be read, and says so");
@@ -159,14 +155,10 @@ impl Sources<'_> {
         let mut regions = Regions::new(definitions, summary, most_rows);
         let paths = profile::heaviest_paths(summary, most_rows);
 
-        let mut path = self.experiment.path.to_string_lossy().into_owned();
-        if path.starts_with('-') {
-            path.insert_str(0, "./");
-        }
         let title = summary.run.program.clone();
         let head = json!({
-            "experiment": shlex::try_quote(&path)?,
-            "title": title.unwrap_or_else(|| output::name_of(&self.experiment.path)),
+            "experiment": self.experiment.shell_word(),
+            "title": title.unwrap_or_else(|| destination::name_of(&self.experiment.path)),
             "warnings": self.warnings(),
             "paths": profile::paths(definitions, summary, &paths, &mut regions),
             "spread": spread::write(self.profile, summary, &paths, divisor, &mut sections.spread)?,
@@ -196,16 +188,10 @@ impl Sources<'_> {
     /// The reasons for distrust, each once, though the profile and the trace may both state it.
     fn warnings(&self) -> Vec<String> {
         let mut all = self.damage.to_vec();
-        if self.experiment.unfinished {
-            all.push(self.experiment.unfinished_error().to_string());
-        }
-        let own = self.summary.warnings.iter().chain(&self.summary.doubts);
+        let own = self.summary.distrust();
         let is_new = |new: &&Warning| own.clone().all(|known| known.kind != new.kind);
         let traced = self.traced.into_iter().flat_map(Traced::warnings);
-        all.extend(own.clone().chain(traced.filter(is_new)).map(|warning| {
-            let line = report::overview::warning(warning);
-            line.trim_start_matches("warning: ").to_owned()
-        }));
+        all.extend(own.clone().chain(traced.filter(is_new)).map(output::reason));
         all
     }
 }

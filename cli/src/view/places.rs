@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use partitur_analysis::threads;
 use partitur_cube::LocationKind;
 use partitur_otf2::{Definitions, LocationGroupId, LocationId, LocationType};
 
@@ -40,7 +41,12 @@ impl Places {
         let mut places = Self::default();
         for (rank, group) in (0..).zip(groups) {
             places.of_group.insert(group[0].group, rank);
-            for (number, location) in (0..).zip(group) {
+            let names = group
+                .iter()
+                .map(|it| trace.string(it.name).unwrap_or_default());
+            let mut numbered: Vec<_> = threads::numbers(names).into_iter().zip(group).collect();
+            numbered.sort_by_key(|&(number, _)| number);
+            for (number, location) in numbered {
                 let thread = (location.kind != LocationType::METRIC).then_some(number);
                 places.all.push((Place { rank, thread }, location.id));
             }

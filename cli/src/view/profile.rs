@@ -82,7 +82,11 @@ fn metrics(definitions: &Definitions, summary: &Summary) -> Value {
         let unit = if ratio.is_share { "%" } else { "" };
         (ratio.name, unit, ratio.estimated, false)
     });
-    let entry = |(name, unit, is_estimate, adds_up)| json!({"name": name, "unit": unit, "isEstimate": is_estimate, "addsUp": adds_up});
+    let entry = |(name, unit, is_estimate, adds_up)| {
+        json!({
+            "name": name, "unit": unit, "isEstimate": is_estimate, "addsUp": adds_up,
+        })
+    };
     metrics.chain(ratios).map(entry).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use partitur_analysis::summary::{ByThread, Summary};
+use partitur_analysis::threads;
 use partitur_cube::{LocationKind, Reader};
 use serde_json::{Value, json};
 
@@ -22,11 +23,12 @@ pub fn write(
 ) -> Result<Value> {
     let definitions = profile.definitions();
     let by_thread = summary.run.threads <= MOST_THREADS || summary.run.processes == 1;
+    let numbers = threads::of_profile(definitions);
     let mut threads: Vec<_> = (definitions.locations.iter().enumerate())
         .filter(|(_, location)| location.kind != LocationKind::Metric)
         .map(|(index, location)| {
             let rank = definitions.location_groups[location.group].rank;
-            ((rank, by_thread.then_some(location.rank)), index)
+            ((rank, by_thread.then_some(numbers[index])), index)
         })
         .collect();
     threads.sort_unstable();

@@ -15,9 +15,9 @@ use super::regions::Regions;
 use super::{Args, lanes, matrices};
 use crate::experiment::Trace;
 use crate::open_trace::OpenTrace;
-use crate::print::filter::IdRange;
-use crate::print::time::TimeColumn;
 use crate::progress;
+use crate::ranges::{self, IdRange};
+use crate::time::TimeColumn;
 
 /// A trace that is fit to be shown.
 pub struct Opened {
@@ -127,9 +127,8 @@ impl Traced {
         let start = i128::from(timeline.start) - i128::from(self.trace.clock.global_offset);
         let lanes = lanes::write_lanes(timeline, places, regions, &mut sections.lanes);
         let has_lanes = lanes.get(0).is_some();
-        let ranks = (self.ranks.iter()).map(|IdRange(it)| format!("{}-{}", it.start(), it.end()));
         let shown = json!({
-            "ranks": Vec::from_iter(ranks).join(","),
+            "ranks": ranges::list(&self.ranks),
             "ticksPerSecond": rate,
             "start": start as f64 / rate,
             "length": timeline.length,
@@ -155,27 +154,20 @@ impl Traced {
 }
 
 fn chosen_locations(places: &Places, ranks: &[IdRange]) -> Result<Vec<LocationId>> {
-    for IdRange(range) in ranks {
-        ensure!(
-            *range.start() < places.ranks().into(),
-            "there is no rank {}: the trace has {}",
-            range.start(),
-            wording::of(places.ranks() as usize, "process", "processes")
-        );
-    }
-    let is_chosen =
-        |rank: u32| ranks.is_empty() || ranks.iter().any(|it| it.0.contains(&rank.into()));
-    let chosen = places.all.iter().filter(|(place, _)| is_chosen(place.rank));
+    ranges::check("rank", ranks, 0..places.ranks().into())?;
+    let chosen = places
+        .all
+        .iter()
+        .filter(|(place, _)| ranges::allow(ranks, place.rank.into()));
     Ok(chosen.map(|&(_, location)| location).collect())
 }
 
 /// The timeline is of use without them.
 fn without_waits(error: &std::io::Error) -> Waits {
-    let warning = Warning {
-        kind: "no_waits".into(),
-        message: format!("messages and waits are not shown: {error}"),
-        count: None,
-    };
+    let warning = Warning::new(
+        "no_waits",
+        format!("messages and waits are not shown: {error}"),
+    );
     Waits {
         warnings: vec![warning],
         ..Waits::default()

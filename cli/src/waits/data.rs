@@ -7,7 +7,7 @@ use partitur_analysis::waits::Waits;
 use serde_json::Value;
 
 use super::{SEPARATOR, Table};
-use crate::report::data::{warning, write_table};
+use crate::output::data::{warning, write_table};
 
 type Rows<'a> = Box<dyn Iterator<Item = Vec<Value>> + 'a>;
 

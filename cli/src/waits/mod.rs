@@ -10,8 +10,8 @@ use anyhow::{Result, ensure};
 use partitur_analysis::waits::Waits;
 
 use crate::experiment::ExperimentArg;
-use crate::report::Format;
-use crate::{progress, report, terminal};
+use crate::output::{self, Format};
+use crate::{progress, terminal};
 
 /// What stands between the regions of a call path.
 pub const SEPARATOR: &str = " > ";
@@ -89,11 +89,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Json => data::write_json(&mut out, path, &waits, thread_seconds, top)?,
         Format::Csv => {
             for warning in &waits.warnings {
-                writeln!(
-                    io::stderr(),
-                    "partitur: {}",
-                    report::overview::warning(warning)
-                )?;
+                writeln!(io::stderr(), "partitur: {}", output::warning(warning))?;
             }
             data::write_csv(&mut out, &waits, args.table, top)?;
         }

@@ -8,8 +8,8 @@ use partitur_analysis::waits::{Kind, Wait, Waits};
 use partitur_analysis::wording::{of, percent, seconds};
 
 use super::SEPARATOR;
-use crate::report::overview::warning;
-use crate::report::table::{Column, Table};
+use crate::output::table::{Column, Table};
+use crate::output::warning;
 use crate::terminal::{self, safe};
 
 /// How many runs of ranks a list names.

@@ -85,10 +85,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
 fn small_transfers(evidence: &Evidence, kind: FindingKind) -> Option<Finding> {
     let summary = evidence.summary;
     let ranks = summary.run.processes as f64;
-    let sent = summary
-        .metrics
-        .iter()
-        .position(|metric| metric.name == "bytes_sent")?;
+    let sent = summary.metric("bytes_sent")?;
     let size = |path: &CallPathCosts| path.costs.metrics[sent].own.to_f64();
     let is_collective = |path: &CallPathCosts| {
         matches!(

@@ -2,7 +2,7 @@
 
 use super::FindingKind::*;
 use super::{Activity, CallPathCosts, Evidence, Finding};
-use crate::summary::thread_number;
+use crate::threads;
 use crate::wording::seconds;
 
 /// Forking and joining a team takes some microseconds, and tens if its threads sleep.
@@ -30,6 +30,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
     } else {
         f64::INFINITY
     };
+    let numbers = threads::of_profile(definitions);
     evidence.imbalances(|region, balance| {
         let threads = balance
             .threads
@@ -39,9 +40,9 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
         let rank = (evidence.summary.run.processes > 1)
             .then(|| definitions.location_groups[location.group].rank);
         evidence.matters(cost).then(|| {
+            let thread = numbers[threads.slowest];
             let message = format!(
-                "Imbalance: thread {}{} spends {} in {}, the mean is {}.",
-                thread_number(location),
+                "Imbalance: thread {thread}{} spends {} in {}, the mean is {}.",
                 rank.map(|rank| format!(" of rank {rank}"))
                     .unwrap_or_default(),
                 seconds(threads.max),
@@ -50,7 +51,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
             );
             Finding {
                 rank,
-                thread: Some(thread_number(location)),
+                thread: Some(thread.into()),
                 ..evidence.about_region(ThreadImbalance, cost, region, message)
             }
         })

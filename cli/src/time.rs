@@ -1,4 +1,4 @@
-//! Times as `partitur print` shows and takes them.
+//! Times in a trace, as `--from` and `--to` take them and `partitur print` shows them.
 
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;

@@ -49,6 +49,13 @@ impl Table<'_> {
         self.numbers_width() + self.names.width.min(name_width) + self.least_source() <= width
     }
 
+    /// Takes columns away from the right until names can be recognised in `width`.
+    pub fn narrow_to(&mut self, width: usize) {
+        while self.numbers.len() > 1 && !self.fits(width, LEAST_NAME) {
+            self.numbers.pop();
+        }
+    }
+
     pub fn write(&self, out: &mut impl Write, width: usize) -> Result<()> {
         let room = width.saturating_sub(self.numbers_width());
         let name_limit = room.saturating_sub(self.least_source()).max(LEAST_NAME / 2);

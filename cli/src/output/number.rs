@@ -18,6 +18,15 @@ pub fn amount(amount: Amount) -> String {
     }
 }
 
+/// With `~` in front if it is an estimate.
+pub fn mark(estimated: bool, value: String) -> String {
+    if estimated {
+        format!("~{value}")
+    } else {
+        value
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

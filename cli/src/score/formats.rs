@@ -3,11 +3,11 @@
 use std::io::{Result, Write};
 
 use partitur_analysis::score::{RegionKind, Tally, Totals, filter};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Sheet;
-use crate::report::{data, number};
-use crate::terminal::{self, safe};
+use crate::output::{data, number, say};
+use crate::terminal::safe;
 
 #[rustfmt::skip]
 const FIELDS: [&str; 11] = [
@@ -181,8 +181,6 @@ pub fn text(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
             grouped(score.untraced_visits)
         ));
     }
-    let width = terminal::width().unwrap_or(usize::MAX);
-    let say = |out: &mut dyn Write, text: &str| writeln!(out, "{}", textwrap::fill(text, width));
     notes.iter().try_for_each(|note| say(out, note))?;
     table(out, sheet)?;
 
@@ -304,9 +302,7 @@ pub fn json(out: &mut impl Write, sheet: &Sheet) -> Result<()> {
         ),
         ("generated", generated.into()),
     ];
-    let rows = sheet
-        .rows()
-        .map(|row| Map::from_iter(FIELDS.map(String::from).into_iter().zip(row)));
+    let rows = sheet.rows().map(|row| data::object(FIELDS, row));
     data::write_object(out, head, Some(("regions", rows)))
 }
 

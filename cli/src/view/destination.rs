@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::page::SIGNATURE;
 use crate::terminal::safe;
 
-pub enum Output {
+pub enum Destination {
     Stdout,
     /// A device or a pipe.
     Stream(PathBuf),
@@ -35,7 +35,7 @@ pub fn name_of(experiment: &Path) -> String {
     name.map_or("partitur".into(), |name| name.to_string_lossy().into())
 }
 
-impl Output {
+impl Destination {
     /// Fails at once where writing would fail after a long analysis.
     pub fn open(wanted: Option<&Path>, experiment: &Path) -> Result<Self> {
         let named = match wanted {

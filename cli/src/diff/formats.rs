@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use partitur_analysis::diff::{Change, PathChange};
 use partitur_analysis::summary::Amount;
 use partitur_analysis::wording::brief_name;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Diff;
-use crate::report::table::{Column, LEAST_NAME, Table};
-use crate::report::{data, number, overview};
+use crate::output::table::{Column, LEAST_NAME, Table};
+use crate::output::{data, number, say, warning};
 use crate::terminal::{self, safe};
 
 /// Unasked, text shows a call path whose change is this part of the run.
@@ -148,11 +148,8 @@ fn verdict(diff: &Diff) -> String {
 
 pub fn text(out: &mut impl Write, diff: &Diff) -> Result<()> {
     let width = terminal::width().unwrap_or(usize::MAX);
-    let say = |out: &mut dyn Write, text: &str| {
-        writeln!(out, "{}", textwrap::fill(safe(text).trim_end(), width))
-    };
     for reason in &diff.warnings {
-        say(out, &overview::warning(reason))?;
+        say(out, &warning(reason))?;
     }
     say(out, &format!("Before: {}", side(&diff.sides[0])))?;
     say(out, &format!("After:  {}", side(&diff.sides[1])))?;
@@ -235,10 +232,10 @@ fn table(out: &mut impl Write, diff: &Diff, rows: &[usize], width: usize) -> Res
     // The end of a call path matters most, so it loses names at its start.
     let fitted = |row: usize, room: usize| {
         let describe = |names| safe(&diff.comparison.describe(row, names, brief_name)).into_owned();
-        let mut forms = (2..=MOST_NAMES).rev().map(describe);
+        let mut forms = (1..=MOST_NAMES).rev().map(describe);
         forms
             .find(|form| textwrap::core::display_width(form) <= room)
-            .unwrap_or_else(|| safe(brief_name(&paths[row].name)).into_owned())
+            .unwrap_or_else(|| describe(1))
     };
     let placeholder = Column::new(&" ".repeat(LEAST_NAME), std::iter::empty());
     let mut table = Table {
@@ -246,9 +243,7 @@ fn table(out: &mut impl Write, diff: &Diff, rows: &[usize], width: usize) -> Res
         names: &placeholder,
         sources: None,
     };
-    while table.numbers.len() > 1 && !table.fits(width, LEAST_NAME) {
-        table.numbers.pop();
-    }
+    table.narrow_to(width);
     let room = width.saturating_sub(table.numbers_width());
     let names = Column::new("call path", rows.iter().map(|&row| fitted(row, room)));
     table.names = &names;
@@ -271,11 +266,14 @@ pub fn json(out: &mut impl Write, diff: &Diff) -> Result<()> {
         ("metric", json!(diff.args.metric)),
         (
             "run",
-            json!({"before": run.before, "after": run.after, "change": run.difference(), "relative": run.relative(), "noise": run.noise, "significant": run.is_significant()}),
+            json!({
+                "before": run.before, "after": run.after, "change": run.difference(),
+                "relative": run.relative(), "noise": run.noise, "significant": run.is_significant(),
+            }),
         ),
         ("over_threshold", json!(diff.is_over_threshold())),
     ];
-    let row = |row| Map::from_iter(FIELDS.map(String::from).into_iter().zip(diff.fields(row)));
+    let row = |row| data::object(FIELDS, diff.fields(row));
     data::write_object(
         out,
         head,

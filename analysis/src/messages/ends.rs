@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use partitur_otf2::{Definitions, Event, LocationGroupId};
 
-use super::{Channel, InOrder, Ranks};
+use super::{Channel, InOrder, Operation, Ranks, Verb};
 
 /// One end of a message: the event with the envelope, and the other event of its request.
 pub(super) struct End<T> {
@@ -31,61 +31,32 @@ impl<T> Default for Process<T> {
 
 impl<T> Process<T> {
     #[inline]
-    pub fn push(&mut self, ranks: &mut Ranks, own: LocationGroupId, event: &Event, mark: T) {
-        let mut channel = |is_send, comm, rank, tag| {
-            let peer = ranks.peer(comm, rank, own)?;
+    pub fn push(&mut self, ranks: &mut Ranks, own: LocationGroupId, it: &Operation, mark: T) {
+        let mut channel = |is_send| {
+            let peer = ranks.peer(it.comm, it.peer, own)?;
             let (sender, receiver) = if is_send { (own, peer) } else { (peer, own) };
             Some(Channel {
-                comm,
+                comm: it.comm,
                 sender,
                 receiver,
-                tag,
+                tag: it.tag,
             })
         };
         let end = |main, other, bytes| End { main, other, bytes };
-        let Self { sends, receives } = self;
-        match *event {
-            Event::MpiSend {
-                receiver,
-                comm,
-                tag,
-                bytes,
-            } => {
-                sends.push((channel(true, comm, receiver, tag), end(mark, None, bytes)));
-            }
-            Event::MpiIsend {
-                receiver,
-                comm,
-                tag,
-                bytes,
-                request,
-            } => {
-                let channel = channel(true, comm, receiver, tag);
-                sends.begin(request, (channel, end(mark, None, bytes)));
-            }
-            Event::MpiIsendComplete { request } => sends.end(request, |send| {
+        let (Self { sends, receives }, request) = (self, it.request);
+        match it.verb {
+            Verb::Send => sends.push((channel(true), end(mark, None, it.bytes))),
+            Verb::BeginSend => sends.begin(request, (channel(true), end(mark, None, it.bytes))),
+            Verb::EndSend => sends.end(request, |send| {
                 send.map(|(channel, send)| (channel, end(send.main, Some(mark), send.bytes)))
             }),
-            Event::MpiIrecvRequest { request } => receives.begin(request, mark),
-            Event::MpiRecv {
-                sender, comm, tag, ..
-            }
-            | Event::MpiProbe {
-                sender, comm, tag, ..
-            } => {
-                receives.push((channel(false, comm, sender, tag), end(mark, None, 0)));
-            }
-            Event::MpiIrecv {
-                sender,
-                comm,
-                tag,
-                request,
-                ..
-            } => {
-                let channel = channel(false, comm, sender, tag);
+            Verb::Receive | Verb::Match => receives.push((channel(false), end(mark, None, 0))),
+            Verb::BeginReceive => receives.begin(request, mark),
+            Verb::EndReceive => {
+                let channel = channel(false);
                 receives.end(request, |posted| Some((channel, end(mark, posted, 0))));
             }
-            Event::MpiRequestCancelled { request } => {
+            Verb::Cancel => {
                 sends.end(request, |_| None);
                 receives.end(request, |_| None);
             }
@@ -145,8 +116,10 @@ impl<'a, T> Numbering<'a, T> {
         mark: T,
         found: &mut Vec<Numbered<T>>,
     ) {
-        self.process.push(&mut self.ranks, own, event, mark);
-        self.release(false, found);
+        if let Some(operation) = Operation::of(event) {
+            self.process.push(&mut self.ranks, own, &operation, mark);
+            self.release(false, found);
+        }
     }
 
     /// Adds the remaining ends to `found`, and gets ready for another process.

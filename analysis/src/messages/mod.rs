@@ -19,6 +19,7 @@
 //! ```
 
 mod ends;
+mod operation;
 mod order;
 mod ranks;
 
@@ -29,6 +30,7 @@ use partitur_otf2::{CommId, Definitions, Event, LocationGroupId};
 
 use ends::{Addressed, End, Process};
 pub use ends::{Numbered, Numbering};
+pub(crate) use operation::{Operation, Verb};
 pub(crate) use order::InOrder;
 pub(crate) use ranks::Ranks;
 
@@ -93,17 +95,7 @@ pub struct Matcher<'a, T> {
 /// Whether [`Matcher::push`] has any use for `event`.
 #[inline]
 pub fn concerns_messages(event: &Event) -> bool {
-    match event {
-        Event::MpiSend { .. }
-        | Event::MpiIsend { .. }
-        | Event::MpiIsendComplete { .. }
-        | Event::MpiIrecvRequest { .. }
-        | Event::MpiRecv { .. }
-        | Event::MpiIrecv { .. }
-        | Event::MpiRequestCancelled { .. } => true,
-        Event::MpiProbe { message, .. } => *message != u64::MAX,
-        _ => false,
-    }
+    Operation::of(event).is_some_and(|it| it.concerns_messages())
 }
 
 impl<'a, T> Matcher<'a, T> {
@@ -131,11 +123,21 @@ impl<'a, T> Matcher<'a, T> {
         mark: T,
         found: &mut impl FnMut(Message<T>),
     ) {
-        if !concerns_messages(event) {
-            return;
+        if let Some(operation) = Operation::of(event).filter(Operation::concerns_messages) {
+            self.add(own, &operation, mark, found);
         }
+    }
+
+    #[inline]
+    pub(crate) fn add(
+        &mut self,
+        own: LocationGroupId,
+        operation: &Operation,
+        mark: T,
+        found: &mut impl FnMut(Message<T>),
+    ) {
         let process = self.processes.entry(own).or_default();
-        process.push(&mut self.ranks, own, event, mark);
+        process.push(&mut self.ranks, own, operation, mark);
         self.channels.deliver(process, false, found);
     }
 

@@ -49,6 +49,8 @@ pub(crate) struct Process {
     pub locations: Vec<LocationId>,
     /// The number of threads in the processes before it.
     pub first_thread: u32,
+    /// The number of events that the definitions promise, kept far from overflowing.
+    pub events: u64,
 }
 
 /// What the followers of one trace share.
@@ -87,6 +89,7 @@ impl<'a> Stage<'a> {
                 group: group[0].group,
                 locations: group.iter().map(|location| location.id).collect(),
                 first_thread,
+                events: group.iter().map(|it| it.events.min(1 << 38)).sum(),
             }
         });
         Self {
@@ -137,7 +140,6 @@ impl<'a> Stage<'a> {
 /// the number of that place among all threads.
 pub(crate) struct Follower<'a> {
     stage: &'a Stage<'a>,
-    locations: &'a [LocationId],
     crew: Crew<'a>,
     cursors: Vec<Cursor>,
 }
@@ -154,22 +156,8 @@ impl<'a> Follower<'a> {
         let locations = &process.locations[..];
         Self {
             stage,
-            locations,
             crew: Crew::new(&stage.teams, &stage.context, locations),
             cursors: locations.iter().map(|_| Cursor::default()).collect(),
-        }
-    }
-
-    /// The number of a location within the process.
-    #[inline(always)]
-    pub fn index(&self, location: LocationId) -> usize {
-        match self.locations {
-            [_] => 0,
-            // Where Score-P's numbering puts it.
-            all if all.get((location.0 >> 32) as usize) == Some(&location) => {
-                (location.0 >> 32) as usize
-            }
-            all => all.partition_point(|&other| other < location),
         }
     }
 
@@ -223,7 +211,7 @@ impl<'a> Follower<'a> {
             }
             Event::ProgramBegin { name, .. } => self.name_program(record.location, name),
             _ => {
-                self.crew.apply(index, &record);
+                self.crew.follow(index, &record);
                 let node = self.node(index);
                 self.cursors[index].node = node;
                 // Waking a worker counts for the place of the fork.

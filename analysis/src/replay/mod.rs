@@ -13,6 +13,7 @@ mod teams;
 mod thread;
 mod tree;
 mod warnings;
+mod weave;
 
 use std::io::{self, Seek, Write};
 
@@ -29,7 +30,9 @@ pub(crate) use regions::region;
 pub(crate) use samples::period;
 use system::System;
 use teams::Teams;
+pub(crate) use teams::concerns_crew;
 use tree::Cell;
+pub(crate) use weave::{Weave, Weaver};
 
 /// A profile that was computed from a trace.
 pub struct Replayed {

@@ -4,8 +4,10 @@
 //! threads of a process that has teams are therefore replayed together, in order of time: that
 //! needs no list of forks, which would grow with the trace.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use partitur_otf2::{
     Archive, CommId, Definitions, Error, Event, LocationId, Paradigm, ParadigmClass, Record,
     RegionId, def,
@@ -15,6 +17,7 @@ use super::Context;
 use super::system::System;
 use super::thread::{Finished, Thread};
 use super::tree::ROOT;
+use super::weave::{Weave, Weaver};
 
 /// Half the usual limit on open files.
 const MOST_LOCATIONS_AT_ONCE: usize = 512;
@@ -78,34 +81,34 @@ impl Teams {
         unit: &[LocationId],
     ) -> (Vec<Finished>, Vec<Error>) {
         let mut crew = Crew::new(self, context, unit);
-        let mut damage = Vec::new();
-        if let [only] = *unit {
-            let events = archive.events(only);
-            damage.extend(
-                events
-                    .and_then(|mut events| events.for_each(|r| crew.apply(0, &r)))
-                    .err(),
-            );
-        } else {
-            let mut events = archive.merged_events(unit);
-            let mut apply = |record: Record| {
-                crew.apply(
-                    unit.partition_point(|&location| location < record.location),
-                    &record,
-                );
-            };
-            // The other locations go on after an error in one.
-            while let Err(error) = events.for_each(&mut apply) {
-                damage.push(error);
-            }
-        }
-        (
-            crew.members
-                .into_iter()
-                .map(|member| member.thread.finish())
-                .collect(),
-            damage,
-        )
+        let mut weave = Weave::new(archive, unit, unit.len());
+        weave.read(u64::MAX, &mut crew);
+        let threads = crew.members.into_iter().map(|it| it.thread.finish());
+        (threads.collect(), weave.damage)
+    }
+}
+
+/// Whether the call path after `event` can depend on another thread, or another's on it.
+#[inline(always)]
+pub(crate) fn concerns_crew(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::ThreadTeamBegin { .. }
+            | Event::ThreadTeamEnd { .. }
+            | Event::ThreadTaskSwitch { .. }
+    )
+}
+
+impl Weaver for Crew<'_> {
+    #[inline(always)]
+    fn is_shared(&self, _: usize, event: &Event) -> bool {
+        concerns_crew(event)
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, index: usize, record: &Record) -> ControlFlow<()> {
+        self.follow(index, record);
+        ControlFlow::Continue(())
     }
 }
 
@@ -167,7 +170,7 @@ impl<'a> Crew<'a> {
     }
 
     #[inline(always)]
-    pub fn apply(&mut self, index: usize, record: &Record) {
+    pub fn follow(&mut self, index: usize, record: &Record) {
         self.members[index].thread.apply(record);
         match record.event {
             Event::ThreadTeamBegin { team } => self.begin_team(index, team),

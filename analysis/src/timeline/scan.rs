@@ -60,26 +60,29 @@ pub(super) fn read(
     let mut scan = Scan::new(context, budget);
     let (mut first, mut count) = (None, 0);
     let outcome = archive.events(location).and_then(|mut events| {
-        events.try_for_each(|record| {
-            first.get_or_insert(record.time);
-            if record.time > scan.expiry {
-                scan.expire();
-            }
-            scan.advance(record.time);
-            if record.time > context.last_wanted {
-                // It tells how fast its counters rose up to the end of the window.
-                if let Event::Metric { metric, values } = record.event {
-                    scan.plotter.add(metric, values, record.time);
+        events.try_for_each(
+            #[inline(always)]
+            |record| {
+                first.get_or_insert(record.time);
+                if record.time > scan.expiry {
+                    scan.expire();
                 }
-                return ControlFlow::Break(());
-            }
-            scan.apply(&record);
-            count += 1;
-            if count % EVENTS_BETWEEN_NEWS == 0 {
-                progress.advance(EVENTS_BETWEEN_NEWS);
-            }
-            ControlFlow::Continue(())
-        })
+                scan.advance(record.time);
+                if record.time > context.last_wanted {
+                    // It tells how fast its counters rose up to the end of the window.
+                    if let Event::Metric { metric, values } = record.event {
+                        scan.plotter.add(metric, values, record.time);
+                    }
+                    return ControlFlow::Break(());
+                }
+                scan.apply(&record);
+                count += 1;
+                if count % EVENTS_BETWEEN_NEWS == 0 {
+                    progress.advance(EVENTS_BETWEEN_NEWS);
+                }
+                ControlFlow::Continue(())
+            },
+        )
     });
     progress.advance(count % EVENTS_BETWEEN_NEWS);
     Scanned {
@@ -159,15 +162,14 @@ impl<'a> Scan<'a> {
         match record.event {
             Event::Enter { region } => self.push(self.context.regions.index(region)),
             Event::Leave { region } => self.leave(self.context.regions.index(region)),
+            Event::Metric { metric, values } => self.plotter.add(metric, values, self.latest),
             ref event => self.apply_other(event),
         }
     }
 
+    #[inline(never)]
     fn apply_other(&mut self, event: &Event) {
         match *event {
-            Event::Metric { metric, values } => {
-                self.plotter.add(metric, values, self.latest);
-            }
             Event::CallingContextSample { context, .. } => {
                 self.samples += u64::from(!self.is_early());
                 self.go_to(context, false);

@@ -4,13 +4,14 @@
 //! the wait more than the one that waited. The path in which it spent most more is the cause. That
 //! need not be what it was doing during the wait.
 
-use std::cell::Cell;
-use std::collections::VecDeque;
+use std::hint::select_unpredictable;
+use std::ops::ControlFlow;
 
 use foldhash::HashMap;
 
 use super::Thread;
-use super::notes::{Batch, Delay, IDLE, Meeting, Note, Stretch};
+use super::history::History;
+use super::notes::{Batch, Delay, IDLE, Meeting, Note, Stay, Stretch};
 
 /// How many stretches are kept for all threads together.
 const MEMORY: usize = 1 << 22;
@@ -22,116 +23,58 @@ const REACH: u64 = 100;
 
 const MOST_PAIRS: usize = 1 << 20;
 
-/// The recent past of one thread.
-#[derive(Clone, Default)]
-struct History {
-    /// The ends and paths of its stretches, the first of which begins at `start`.
-    stretches: VecDeque<(u64, u32)>,
-    start: u64,
-    /// Where the last search ended. The next one is near.
-    hint: Cell<usize>,
-    /// When it was last in step with other ranks, and with other threads of its own.
-    in_step: [u64; 2],
-    rank: u32,
-}
-
 pub(super) struct Blame {
     histories: Vec<History>,
-    /// When one of two threads last waited for the other's message.
-    pairs: HashMap<(u32, u32), u64>,
     /// The time of all threads in each path.
     totals: Vec<u128>,
-    /// By path plus one, so that [`IDLE`] comes first. All are 0 between searches.
-    excess: Vec<u64>,
+    /// By path plus one, so that [`IDLE`] comes first.
+    slots: Vec<Slot>,
     touched: Vec<u32>,
-    /// Also by path plus one: whether it is a call of MPI that communicates.
-    communicates: Vec<bool>,
 }
 
-impl History {
-    /// How many stretches end before `time`. A plain binary search would miss the cache at each step.
-    fn ending_before(&self, time: u64) -> usize {
-        let (len, is_before) = (self.stretches.len(), |index: usize| {
-            self.stretches[index].0 < time
-        });
-        let (mut low, mut high, mut step) = (self.hint.get().min(len), self.hint.get().min(len), 4);
-        while high < len && is_before(high) {
-            (low, high, step) = (high + 1, (high + step).min(len), 2 * step);
-        }
-        while low > 0 && !is_before(low - 1) {
-            (high, low, step) = (low - 1, low.saturating_sub(step), 2 * step);
-        }
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if is_before(middle) {
-                (middle + 1, high)
-            } else {
-                (low, middle)
-            };
-        }
-        self.hint.set(low);
-        low
-    }
-
-    /// The paths and times between `from` and `to`, latest first, each with its start.
-    #[inline]
-    fn back(&self, from: u64, to: u64) -> impl Iterator<Item = (u32, u64, u64)> {
-        let count = self.ending_before(to) + 1;
-        (0..count.min(self.stretches.len()))
-            .rev()
-            .map_while(move |index| {
-                let (end, path) = self.stretches[index];
-                let start = index
-                    .checked_sub(1)
-                    .map_or(self.start, |it| self.stretches[it].0)
-                    .max(from);
-                let ticks = end.min(to).checked_sub(start).filter(|&ticks| ticks > 0)?;
-                Some((path.wrapping_add(1), start, ticks))
-            })
-    }
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// 0 between searches.
+    excess: u64,
+    /// Whether the path is a call of MPI that communicates.
+    communicates: bool,
 }
 
 impl Blame {
-    pub fn new(threads: &[Thread]) -> Self {
-        let history = |thread: &Thread| History {
-            rank: thread.rank,
-            ..History::default()
-        };
+    pub fn new(threads: usize) -> Self {
         Self {
-            histories: threads.iter().map(history).collect(),
-            pairs: HashMap::default(),
+            histories: (0..threads).map(|_| History::default()).collect(),
             totals: Vec::new(),
-            excess: vec![0],
+            slots: vec![Slot::default()],
             touched: Vec::new(),
-            communicates: vec![false],
         }
     }
 
-    /// Adds a round's stretches of one process, and forgets old ones.
-    pub fn add(&mut self, Batch { stretches, notes }: &Batch) {
-        let kept = (MEMORY / self.histories.len().max(1)).clamp(128, 1 << 11) + stretches.len();
-        for &Stretch { thread, path, end } in stretches {
-            let history = &mut self.histories[thread as usize];
-            if path != IDLE {
-                if path as usize >= self.totals.len() {
-                    self.totals.resize(path as usize + 1, 0);
-                    self.excess.resize(path as usize + 2, 0);
-                    self.communicates.resize(path as usize + 2, false);
+    /// Adds a round's stretches of all processes, and forgets old ones.
+    pub fn add(&mut self, batches: &[Batch]) {
+        let kept = (MEMORY / self.histories.len().max(1)).clamp(128, 1 << 11);
+        let mut histories = self.histories.iter_mut();
+        for batch in batches {
+            for (stretches, history) in batch.stretches.iter().zip(&mut histories) {
+                let mut start = history.last().map_or(0, |last| last.end);
+                for &Stretch { end, path } in stretches {
+                    if path != IDLE {
+                        if path as usize >= self.totals.len() {
+                            self.totals.resize(path as usize + 1, 0);
+                            self.slots.resize(path as usize + 2, Slot::default());
+                        }
+                        self.totals[path as usize] += u128::from(end - start);
+                    }
+                    start = end;
                 }
-                let start = history.stretches.back().map_or(0, |&(end, _)| end);
-                self.totals[path as usize] += u128::from(end - start);
+                history.extend(stretches, kept);
             }
-            if history.stretches.len() >= kept {
-                history.start = history.stretches.pop_front().map_or(0, |(end, _)| end);
-                history.hint.update(|hint| hint.saturating_sub(1));
-            }
-            history.stretches.push_back((end, path));
-        }
-        for note in notes {
-            if let Note::Call(stay, _) = note
-                && let Some(communicates) = self.communicates.get_mut(stay.path as usize + 1)
-            {
-                *communicates = true;
+            for note in &batch.notes {
+                if let Note::Call(stay, ..) = note
+                    && let Some(slot) = self.slots.get_mut(stay.path as usize + 1)
+                {
+                    slot.communicates = true;
+                }
             }
         }
     }
@@ -142,65 +85,76 @@ impl Blame {
 
     /// The path that a thread was last in.
     pub fn last_path(&self, thread: u32) -> Option<u32> {
-        let &(_, path) = self.histories[thread as usize].stretches.back()?;
+        let path = self.histories[thread as usize].last()?.path;
         (path != IDLE).then_some(path)
     }
 
-    /// The cause's path. Delays should come in order of their ends.
-    pub fn cause(&mut self, delay: &Delay) -> Option<u32> {
-        let since = self.meet(delay).min(delay.stay.start);
-        delay.kind?;
-        let [waiter, cause] =
-            [delay.stay.thread, delay.cause].map(|it| &self.histories[it as usize]);
-        let horizon = delay
-            .stay
-            .end
-            .saturating_sub(delay.stay.ticks().saturating_mul(REACH));
-        let mut from = since.max(waiter.start.min(delay.stay.start));
-        let mut reached = delay.stay.start;
+    /// The path in which `cause` lost the time of `stay`, when they were last in step at `since`.
+    pub fn cause(&mut self, stay: Stay, cause: u32, since: u64) -> Option<u32> {
+        let (slots, touched) = (&mut self.slots[..], &mut self.touched);
+        let horizon = stay.end.saturating_sub(stay.ticks().saturating_mul(REACH));
+        let from = (since.max(self.histories[stay.thread as usize].start)).min(stay.start);
+        let mut reached = stay.start;
         // Time in MPI is one pot: two ranks that lost the same time in different calls are even.
         let mut in_mpi = 0_u64;
-        for (count, (slot, start, ticks)) in cause.back(from, delay.stay.end).enumerate() {
-            if self.excess[slot as usize] == 0 {
-                self.touched.push(slot);
-            }
-            self.excess[slot as usize] += ticks;
-            in_mpi += ticks * u64::from(self.communicates[slot as usize]);
+        self.histories[cause as usize].back(from, stay.end, |path, start, ticks| {
+            let slot = &mut slots[path.wrapping_add(1) as usize];
+            slot.excess += ticks;
+            in_mpi += ticks * u64::from(slot.communicates);
             reached = start;
-            if count >= LEAST_STRETCHES && start < horizon {
-                break;
+            touched.push(path.wrapping_add(1));
+            match touched.len() > LEAST_STRETCHES && start < horizon {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
             }
-        }
-        from = from.max(reached);
-        for (slot, _, ticks) in waiter.back(from, delay.stay.start) {
-            self.excess[slot as usize] = self.excess[slot as usize].saturating_sub(ticks);
-            in_mpi = in_mpi.saturating_sub(ticks * u64::from(self.communicates[slot as usize]));
-        }
+        });
+        let waiter = &mut self.histories[stay.thread as usize];
+        waiter.back(from.max(reached), stay.start, |path, _, ticks| {
+            let slot = &mut slots[path.wrapping_add(1) as usize];
+            slot.excess = slot.excess.saturating_sub(ticks);
+            in_mpi = in_mpi.saturating_sub(ticks * u64::from(slot.communicates));
+            ControlFlow::Continue(())
+        });
         let mut most = (0, 0);
-        for slot in self.touched.drain(..) {
-            let mut excess = std::mem::take(&mut self.excess[slot as usize]);
-            if self.communicates[slot as usize] {
-                excess = excess.min(in_mpi);
-            }
-            if excess > most.0 {
-                most = (excess, slot);
-            }
+        for number in touched.drain(..) {
+            let slot = &mut slots[number as usize];
+            let limit = select_unpredictable(slot.communicates, in_mpi, u64::MAX);
+            let excess = std::mem::take(&mut slot.excess).min(limit);
+            most = select_unpredictable(excess > most.0, (excess, number), most);
         }
         most.1.checked_sub(1)
     }
+}
 
-    /// Notes that the two threads are in step, and returns when they last were.
-    fn meet(&mut self, delay: &Delay) -> u64 {
+/// When threads were last in step.
+pub(super) struct InStep {
+    /// Each thread's rank, and the times with other ranks and with other threads of its own.
+    threads: Vec<(u32, [u64; 2])>,
+    /// When one of two threads last waited for the other's message.
+    pairs: HashMap<u64, u64>,
+}
+
+impl InStep {
+    pub fn new(threads: &[Thread]) -> Self {
+        Self {
+            threads: threads.iter().map(|it| (it.rank, [0; 2])).collect(),
+            pairs: HashMap::default(),
+        }
+    }
+
+    /// Notes that the two threads are in step, and returns when they last were. Delays should come
+    /// in order of their ends.
+    pub fn meet(&mut self, delay: &Delay) -> u64 {
         let (waiter, cause, end) = (delay.stay.thread, delay.cause, delay.stay.end);
         let both = [waiter as usize, cause as usize];
-        let level = usize::from(self.histories[both[0]].rank == self.histories[both[1]].rank);
-        let [one, other] = both.map(|thread| self.histories[thread].in_step[level]);
-        let pair = (waiter.min(cause), waiter.max(cause));
+        let level = usize::from(self.threads[both[0]].0 == self.threads[both[1]].0);
+        let [one, other] = both.map(|thread| self.threads[thread].1[level]);
+        let pair = u64::from(waiter.min(cause)) << 32 | u64::from(waiter.max(cause));
         match delay.meeting {
             Meeting::Handover => delay.stay.start,
             Meeting::Group | Meeting::Tie => {
                 for thread in both {
-                    let in_step = &mut self.histories[thread].in_step[level];
+                    let in_step = &mut self.threads[thread].1[level];
                     *in_step = end.max(*in_step);
                 }
                 one.min(other)

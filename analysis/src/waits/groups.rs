@@ -2,15 +2,15 @@
 
 use foldhash::HashMap;
 use partitur_otf2::{
-    CollectiveOp as Op, CollectiveRoot, CommId, Definition, Definitions, Event, LocationGroupId,
-    Paradigm, RmaWinId,
+    CollectiveOp as Op, CollectiveRoot, CommId, Definition, Definitions, LocationGroupId, Paradigm,
+    RmaWinId,
 };
 
 use super::Kind;
 use super::calls::Class;
-use super::meetings::Mark;
 use super::notes::Meeting;
-use crate::messages::{InOrder, Ranks};
+use super::stays::Mark;
+use crate::messages::{InOrder, Operation, Ranks, Verb};
 
 /// With more arrivals pending, some member has left the trace. The older operations are then
 /// judged without it.
@@ -89,51 +89,32 @@ impl<'a> Groups<'a> {
         self.arrive_next(series, Arrival::at_barrier(process, mark, false));
     }
 
-    pub fn add(&mut self, process: LocationGroupId, event: &Event, class: Class, mark: Mark<'a>) {
-        match *event {
-            Event::MpiCollectiveEnd {
-                op,
-                comm,
-                root,
-                received,
-                ..
-            } => {
-                let mut arrival = self.arrival(process, op, comm, root, received, mark);
+    pub fn add(&mut self, process: LocationGroupId, it: &Operation, class: Class, mark: Mark<'a>) {
+        match it.verb {
+            Verb::Collective => {
+                let mut arrival = self.arrival(process, it, mark);
                 arrival.is_strict &= class == Class::Blocking;
-                self.arrive_next(Series::Blocking(comm), arrival);
+                self.arrive_next(Series::Blocking(it.comm), arrival);
             }
-            Event::RmaCollectiveEnd { win, .. } => {
-                self.arrive_next(
-                    Series::Window(win),
-                    Arrival::at_barrier(process, mark, false),
-                );
+            Verb::Fence => {
+                let arrival = Arrival::at_barrier(process, mark, false);
+                self.arrive_next(Series::Window(RmaWinId(it.peer)), arrival);
             }
-            Event::NonBlockingCollectiveRequest { request } => {
-                self.requests
-                    .entry(process)
-                    .or_default()
-                    .begin(request, mark);
+            Verb::BeginCollective => {
+                let requests = self.requests.entry(process).or_default();
+                requests.begin(it.request, mark);
             }
-            Event::NonBlockingCollectiveComplete {
-                op,
-                comm,
-                root,
-                received,
-                request,
-                ..
-            } => {
-                let mut arrival = self.arrival(process, op, comm, root, received, mark);
+            Verb::EndCollective => {
+                let mut arrival = self.arrival(process, it, mark);
                 // The event does not tell whether it is over neighbours only.
-                arrival.is_strict &= !matches!(op, Op::ALLGATHER | Op::ALLTOALL);
-                self.requests
-                    .entry(process)
-                    .or_default()
-                    .end(request, |start| {
-                        if let Some(start) = start {
-                            (arrival.mark.thread, arrival.mark.time) = (start.thread, start.time);
-                        }
-                        Some((comm, arrival))
-                    });
+                arrival.is_strict &= !matches!(it.op, Op::ALLGATHER | Op::ALLTOALL);
+                let requests = self.requests.entry(process).or_default();
+                requests.end(it.request, |start| {
+                    if let Some(start) = start {
+                        (arrival.mark.thread, arrival.mark.time) = (start.thread, start.time);
+                    }
+                    Some((it.comm, arrival))
+                });
                 self.release(process, false);
             }
             _ => {}
@@ -161,15 +142,8 @@ impl<'a> Groups<'a> {
         }
     }
 
-    fn arrival(
-        &mut self,
-        process: LocationGroupId,
-        op: Op,
-        comm: CommId,
-        root: CollectiveRoot,
-        received: u64,
-        mark: Mark<'a>,
-    ) -> Arrival<'a> {
+    fn arrival(&mut self, process: LocationGroupId, it: &Operation, mark: Mark<'a>) -> Arrival<'a> {
+        let (op, comm, root) = (it.op, it.comm, CollectiveRoot(it.peer));
         let is_within = self.trace.comm(comm).is_some();
         let is_root = match root {
             CollectiveRoot::SELF => true,
@@ -196,7 +170,7 @@ impl<'a> Groups<'a> {
                 | Op::ALLTOALL
                 | Op::REDUCE_SCATTER_BLOCK
         );
-        let is_strict = is_within && (op == Op::BARRIER || (gets_from_each && received > 0));
+        let is_strict = is_within && (op == Op::BARRIER || (gets_from_each && it.bytes > 0));
         Arrival {
             process,
             mark,

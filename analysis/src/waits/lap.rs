@@ -30,29 +30,26 @@ impl Lap {
 
     /// Lays the sums end to end, the latest node's last, and begins a new lap.
     #[inline]
-    pub fn close(
-        &mut self,
-        thread: u32,
-        out: &mut Vec<Stretch>,
-        mut path: impl FnMut(usize) -> u32,
-    ) {
+    pub fn close(&mut self, out: &mut Vec<Stretch>, mut path: impl FnMut(usize) -> u32) {
         if self.touched.is_empty() {
             return;
         }
-        let latest = self.latest;
-        let others = self
+        if let Some(place) = self
             .touched
             .iter()
-            .map(|&node| node as usize)
-            .filter(|&node| node != latest);
-        for node in others.chain([latest]) {
-            self.start += std::mem::take(&mut self.sums[node]);
-            out.push(Stretch {
-                thread,
-                path: path(node),
-                end: self.start,
-            });
+            .rposition(|&it| it as usize == self.latest)
+            && place + 1 < self.touched.len()
+        {
+            let latest = self.touched.remove(place);
+            self.touched.push(latest);
         }
+        let (sums, mut end) = (&mut self.sums[..], self.start);
+        out.extend(self.touched.iter().map(|&node| {
+            end += std::mem::take(&mut sums[node as usize]);
+            let path = path(node as usize);
+            Stretch { end, path }
+        }));
+        self.start = end;
         self.touched.clear();
     }
 

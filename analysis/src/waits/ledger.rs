@@ -4,7 +4,7 @@ use std::io;
 
 use foldhash::HashMap;
 
-use super::blame::Blame;
+use super::blame::{Blame, InStep};
 use super::calls::Class;
 use super::critical::Jumps;
 use super::notes::{Delay, Meeting, Stay};
@@ -13,6 +13,9 @@ use super::{Kind, Thread};
 /// With thousands of ranks, each may wait for every other. Beyond this many rows the shorter half
 /// lose their causes.
 const MOST_ROWS: usize = 1_800_000;
+
+/// The recent past of this many threads fits the processor's cache.
+const BLOCK: u32 = 64;
 
 pub(super) const UNKNOWN: u32 = u32::MAX;
 
@@ -25,8 +28,21 @@ pub(super) struct Row {
     pub cause_path: u32,
 }
 
+impl Row {
+    fn new(kind: Kind, stay: Stay, cause_thread: u32, cause_path: Option<u32>) -> Self {
+        Self {
+            thread: stay.thread,
+            kind,
+            cause_thread,
+            path: stay.path,
+            cause_path: cause_path.unwrap_or(UNKNOWN),
+        }
+    }
+}
+
 pub(super) struct Ledger {
     pub blame: Blame,
+    in_step: InStep,
     pub jumps: Jumps,
     /// Ticks and counts.
     pub rows: HashMap<Row, (u64, u64)>,
@@ -40,7 +56,8 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn new(threads: &[Thread]) -> Self {
         Self {
-            blame: Blame::new(threads),
+            blame: Blame::new(threads.len()),
+            in_step: InStep::new(threads),
             jumps: Jumps::new(),
             rows: HashMap::default(),
             most_rows: MOST_ROWS,
@@ -52,16 +69,28 @@ impl Ledger {
     /// Takes in the delays of a round, whose stretches [`Self::blame`] has already.
     pub fn add(&mut self, delays: &mut Vec<Delay>) -> io::Result<()> {
         delays.sort_by_key(|delay| delay.stay.end);
+        let mut blocks = vec![Vec::new(); self.waited.len().div_ceil(BLOCK as usize)];
         for delay in delays.drain(..) {
             let Delay { stay, cause, .. } = delay;
             if delay.meeting != Meeting::Tie {
                 self.jumps.add(stay.end, stay.thread, cause)?;
             }
-            let cause_path = self.blame.cause(&delay);
+            let since = self.in_step.meet(&delay);
             if let Some(kind) = delay.kind {
                 let waited = &mut self.waited[stay.thread as usize];
                 *waited = stay.end.max(*waited);
-                self.count(kind, stay, cause, cause_path);
+                blocks[(stay.thread / BLOCK) as usize].push((kind, stay, cause, since));
+            }
+        }
+        let mut found = Vec::new();
+        for block in blocks {
+            found.extend(block.into_iter().map(|(kind, stay, cause, since)| {
+                let cause_path = self.blame.cause(stay, cause, since);
+                (Row::new(kind, stay, cause, cause_path), stay.ticks())
+            }));
+            // In a loop of their own, the cache misses of many rows overlap.
+            for (row, ticks) in found.drain(..) {
+                self.count(row, ticks);
             }
         }
         Ok(())
@@ -107,28 +136,21 @@ impl Ledger {
                 self.jumps.add(last, stay.thread, cause)?;
             }
             let cause_path = cause.and_then(|cause| self.blame.last_path(cause));
-            self.count(Kind::Unfinished, stay, cause.unwrap_or(UNKNOWN), cause_path);
+            let row = Row::new(Kind::Unfinished, stay, cause.unwrap_or(UNKNOWN), cause_path);
+            self.count(row, stay.ticks());
         }
         Ok(())
     }
 
-    #[inline]
-    fn count(&mut self, kind: Kind, stay: Stay, cause_thread: u32, cause_path: Option<u32>) {
-        let cause_path = cause_path.unwrap_or(UNKNOWN);
-        let row = Row {
-            thread: stay.thread,
-            kind,
-            cause_thread,
-            path: stay.path,
-            cause_path,
-        };
-        self.add_row(row, (stay.ticks(), 1));
+    #[inline(always)]
+    fn count(&mut self, row: Row, ticks: u64) {
+        self.add_row(row, (ticks, 1));
         if self.rows.len() >= self.most_rows {
             self.fold();
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_row(&mut self, row: Row, (ticks, count): (u64, u64)) {
         let sum = self.rows.entry(row).or_default();
         *sum = (sum.0.saturating_add(ticks), sum.1 + count);
@@ -174,7 +196,10 @@ mod tests {
                 start: 0,
                 end: cause.into(),
             };
-            ledger.count(Kind::Collective, stay, cause, Some(2));
+            ledger.count(
+                Row::new(Kind::Collective, stay, cause, Some(2)),
+                stay.ticks(),
+            );
         }
         assert_eq!(ledger.rows.values().map(|sum| sum.0).sum::<u64>(), 5050);
         assert_eq!((ledger.rows.len(), ledger.folded), (50, 51 * 52 / 2));

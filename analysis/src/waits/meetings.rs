@@ -1,100 +1,16 @@
 //! Brings the notes of all processes together, and finds who came late.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use partitur_otf2::{Event, LocationGroupId};
+use partitur_otf2::LocationGroupId;
 
 use super::Kind;
 use super::calls::Class;
 use super::groups::Groups;
-use super::notes::{Delay, Meeting, Note, Stay};
-use crate::messages::{Delivery, Matcher, Message};
+use super::notes::{Batch, Meeting, Note, Stay};
+use super::stays::{Call, Mark, Results};
+use crate::messages::{Delivery, Matcher, Message, Operation, Verb};
 use crate::replay::Stage;
-
-/// Where the calls put their results.
-#[derive(Default)]
-pub(super) struct Results {
-    pub delays: RefCell<Vec<Delay>>,
-    /// How often a call ended before what it needed began, and by how many ticks at most.
-    pub impossible: Cell<(u64, u64)>,
-}
-
-/// A call that may have waited. Each operation that it completes holds on to it until the
-/// operation's other side is known, so its waiting is known when it is dropped.
-pub(super) struct Call<'a> {
-    pub stay: Stay,
-    /// The latest arrival of anything that it needed, and of a receiver for its sends.
-    needed: Cell<Option<Delay>>,
-    receiver: Cell<Option<Delay>>,
-    /// The probe that waited in its place.
-    probe: Option<Rc<Call<'a>>>,
-    results: &'a Results,
-}
-
-/// An event: its thread, the start of its call, and that call if the event may have held it up.
-pub(super) struct Mark<'a> {
-    pub thread: u32,
-    pub time: u64,
-    pub call: Option<Rc<Call<'a>>>,
-}
-
-impl Call<'_> {
-    /// It could not end before `cause` began at `time`.
-    #[inline]
-    pub fn needs(&self, kind: Option<Kind>, meeting: Meeting, cause: u32, time: u64) {
-        if time > self.stay.end {
-            let (count, most) = self.results.impossible.get();
-            self.results
-                .impossible
-                .set((count + 1, most.max(time - self.stay.end)));
-        }
-        let place = if kind == Some(Kind::LateReceiver) {
-            &self.receiver
-        } else {
-            &self.needed
-        };
-        let stay = self.stay.until(time.min(self.stay.end));
-        let latest = place.get().map_or(stay.start, |delay| delay.stay.end);
-        // Members that arrive in the same tick have not waited, but they are in step.
-        let is_tie = meeting == Meeting::Group && time == stay.start && place.get().is_none();
-        let (kind, meeting) = if is_tie {
-            (None, Meeting::Tie)
-        } else {
-            (kind, meeting)
-        };
-        if (stay.end > latest || is_tie) && cause != stay.thread {
-            place.set(Some(Delay {
-                kind,
-                stay,
-                cause,
-                meeting,
-            }));
-        }
-    }
-
-    /// It waited for `cause`, unless it had ended by `time`.
-    #[inline]
-    pub fn may_need(&self, kind: Option<Kind>, meeting: Meeting, cause: u32, time: u64) {
-        if time <= self.stay.end {
-            self.needs(kind, meeting, cause, time);
-        }
-    }
-}
-
-impl Drop for Call<'_> {
-    fn drop(&mut self) {
-        let (needed, mut receiver) = (self.needed.get(), self.receiver.get());
-        // No time counts twice: the receiver answers for what is left after the senders.
-        if let (Some(needed), Some(receiver)) = (needed, &mut receiver) {
-            receiver.stay.start = needed.stay.end;
-        }
-        let delays = needed
-            .into_iter()
-            .chain(receiver.filter(|delay| delay.stay.ticks() > 0));
-        self.results.delays.borrow_mut().extend(delays);
-    }
-}
 
 pub(super) struct Meetings<'a> {
     results: &'a Results,
@@ -138,16 +54,15 @@ impl<'a> Meetings<'a> {
     }
 
     /// Takes in the next notes of `process`.
-    pub fn add(&mut self, process: LocationGroupId, mut notes: &[Note]) {
-        while let Some((note, rest)) = notes.split_first() {
-            let events = rest.iter().map_while(|note| match note {
-                Note::Event(event) => Some(event),
-                _ => None,
-            });
-            notes = rest;
+    pub fn add(&mut self, process: LocationGroupId, batch: &Batch) {
+        let mut operations = &batch.operations[..];
+        for note in &batch.notes {
             match *note {
-                Note::Call(stay, class) => self.call(process, stay, class, events),
-                Note::Event(_) => {}
+                Note::Call(stay, class, count) => {
+                    let own;
+                    (own, operations) = operations.split_at(count);
+                    self.call(process, stay, class, own);
+                }
                 Note::Barrier(stay, team, number) => {
                     let mark = mark(stay, Some(self.open(stay, None)));
                     self.groups.barrier(process, team, number, mark);
@@ -159,28 +74,21 @@ impl<'a> Meetings<'a> {
     }
 
     fn open(&self, stay: Stay, probe: Option<Rc<Call<'a>>>) -> Rc<Call<'a>> {
-        let (needed, receiver, results) = (Cell::new(None), Cell::new(None), self.results);
-        Rc::new(Call {
-            stay,
-            needed,
-            receiver,
-            probe,
-            results,
-        })
+        Rc::new(Call::new(stay, probe, self.results))
     }
 
-    fn call<'e>(
+    fn call(
         &mut self,
         process: LocationGroupId,
         stay: Stay,
         class: Class,
-        events: impl Iterator<Item = &'e Event<'static>> + Clone,
+        operations: &[Operation],
     ) {
         let thread = stay.thread as usize;
         if let Class::Init | Class::Finalize = class {
             let mark = mark(stay, Some(self.open(stay, None)));
             self.groups.life_cycle(process, class, mark);
-        } else if class == Class::Probe && !events.clone().any(crate::messages::concerns_messages) {
+        } else if class == Class::Probe && !operations.iter().any(Operation::concerns_messages) {
             // Of several probes before a receive, the first has waited.
             if self.probes[thread].is_none() {
                 self.probes[thread] = Some(self.open(stay, None));
@@ -188,24 +96,23 @@ impl<'a> Meetings<'a> {
             return;
         }
         let mut shared = None;
-        for event in events {
-            let probe = match event {
-                Event::MpiRecv { .. } | Event::MpiIrecvRequest { .. } => self.probes[thread].take(),
+        for operation in operations {
+            let probe = match operation.verb {
+                Verb::Receive | Verb::BeginReceive => self.probes[thread].take(),
                 _ => None,
             };
             let only_begins = matches!(
-                event,
-                Event::MpiIsend { .. }
-                    | Event::MpiIrecvRequest { .. }
-                    | Event::NonBlockingCollectiveRequest { .. }
+                operation.verb,
+                Verb::BeginSend | Verb::BeginReceive | Verb::BeginCollective
             );
             let call = (!only_begins || probe.is_some())
                 .then(|| Rc::clone(shared.get_or_insert_with(|| self.open(stay, probe))));
-            if crate::messages::concerns_messages(event) {
+            if operation.concerns_messages() {
                 let found = &mut |message| judge(&message, &mut self.messages, self.watch);
-                self.matcher.push(process, event, mark(stay, call), found);
+                self.matcher
+                    .add(process, operation, mark(stay, call), found);
             } else if !matches!(class, Class::Init | Class::Finalize) {
-                self.groups.add(process, event, class, mark(stay, call));
+                self.groups.add(process, operation, class, mark(stay, call));
             }
         }
     }

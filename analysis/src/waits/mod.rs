@@ -11,13 +11,15 @@
 //! ```
 //!
 //! The trace is read in rounds. In each, all processes advance in parallel to about the same time,
-//! while one thread matches what they noted in the round before. Only what is under way at one
+//! while one thread matches what they noted in the round before, and another finds the causes of
+//! the delays in the round before that. Only what is under way at one
 //! moment stays in memory.
 
 mod blame;
 mod calls;
 mod critical;
 mod groups;
+mod history;
 mod lap;
 mod ledger;
 mod meetings;
@@ -25,6 +27,9 @@ mod notes;
 mod outcome;
 mod pile;
 mod reader;
+mod rounds;
+mod shares;
+mod stays;
 mod summing;
 mod threads;
 
@@ -38,16 +43,12 @@ pub use outcome::*;
 
 use crate::messages::{Delivery, Message, Ranks};
 use crate::progress::Progress;
-use crate::replay::{Context, Process, Stage};
+use crate::replay::{Context, Stage};
 use calls::Classes;
 use ledger::Ledger;
-use meetings::{Mark, Meetings, Results};
-use notes::Batch;
+use meetings::Meetings;
 use reader::Reader;
-
-/// The notes and stretches of one round, over all processes.
-const ROUND: usize = 1 << 17;
-const LEAST_BATCH: usize = 128;
+use stays::{Mark, Results};
 
 const MOST_UNMATCHED: u64 = 4_000_000;
 
@@ -55,7 +56,7 @@ impl Waits {
     /// Reads all of `archive`, and then again the processes that lie on the critical path.
     /// Damage is an error only in the definitions.
     pub fn of(archive: &Archive, progress: &Progress) -> io::Result<Self> {
-        Self::find(archive, progress, true, &mut |_| {})
+        rayon::scope(|_| Self::find(archive, progress, true, &mut |_| {}))
     }
 
     /// Reads `archive` only once, so the critical path has no shares; and shows `watch` each
@@ -63,11 +64,12 @@ impl Waits {
     pub fn with_messages(
         archive: &Archive,
         progress: &Progress,
-        watch: &mut dyn FnMut(Delivery),
+        watch: &mut (dyn FnMut(Delivery) + Send),
     ) -> io::Result<Self> {
-        Self::find(archive, progress, false, watch)
+        rayon::scope(|_| Self::find(archive, progress, false, watch))
     }
 
+    /// On one of rayon's threads it helps to read when it has matched, and takes no core from them.
     fn find(
         archive: &Archive,
         progress: &Progress,
@@ -78,7 +80,7 @@ impl Waits {
         let (context, ticks_per_second) = Context::new(archive, trace)?;
         let stage = &Stage::new(context);
         for process in &stage.processes {
-            progress.expect((1 + u64::from(with_shares)) * events_of(stage, process));
+            progress.expect((1 + u64::from(with_shares)) * process.events);
         }
         let mut waits = Self {
             threads: threads_of(stage),
@@ -98,26 +100,36 @@ impl Waits {
         let watch = &mut |message: &Message<Mark>| watch(meetings::delivery(message, threads));
         let mut meetings = Meetings::new(stage, count, &results, watch);
         let mut ledger = Ledger::new(&waits.threads);
-        in_rounds(&mut readers, progress, |batches| {
-            for (process, batch) in stage.processes.iter().zip(batches) {
-                meetings.add(process.group, &batch.notes);
-                ledger.blame.add(batch);
-            }
+        let mut delays = Vec::new();
+        rounds::read(&mut readers, progress, |batches| {
+            let mut added = Ok(());
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| {
+                    added = ledger.add(&mut delays);
+                    ledger.blame.add(batches);
+                });
+                for (process, batch) in stage.processes.iter().zip(batches) {
+                    meetings.add(process.group, batch);
+                }
+            });
+            std::mem::swap(&mut delays, &mut results.delays.borrow_mut());
             if meetings.unmatched() > MOST_UNMATCHED {
                 return Err(io::Error::other(format!(
                     "more than {MOST_UNMATCHED} sends and receives lack their partner: \
                      trace all ranks, and switch recording off and on in all of them together"
                 )));
             }
-            ledger.add(&mut results.delays.borrow_mut())
+            added
         })?;
+        ledger.add(&mut delays)?;
         let rest = meetings.finish();
         ledger.add(&mut results.delays.borrow_mut())?;
 
         let mut lives = Vec::new();
         for reader in readers {
-            waits.events += reader.count;
-            waits.damage.extend(reader.damage);
+            waits.events += reader.scribe.count;
+            let damage = reader.weave.damage.iter();
+            waits.damage.extend(damage.map(ToString::to_string));
             lives.extend(
                 reader
                     .scribe
@@ -158,54 +170,4 @@ fn threads_of(stage: &Stage) -> Vec<Thread> {
         (0..).zip(&process.locations).map(thread)
     });
     threads.collect()
-}
-
-/// The number of events that the definitions promise, kept far from overflowing.
-fn events_of(stage: &Stage, process: &Process) -> u64 {
-    let locations = process
-        .locations
-        .iter()
-        .filter_map(|&id| stage.trace().location(id));
-    locations.map(|location| location.events.min(1 << 38)).sum()
-}
-
-/// Hands `take` a batch of each process, round by round, while the next ones are read.
-fn in_rounds(
-    readers: &mut [Reader],
-    progress: &Progress,
-    mut take: impl FnMut(&[Batch]) -> io::Result<()>,
-) -> io::Result<()> {
-    // A busy process needs more room than the others to advance as far.
-    let size = |reader: &Reader| events_of(reader.scribe.stage, reader.scribe.process) as f64 + 1.0;
-    let all: f64 = readers.iter().map(size).sum();
-    let room = |reader| ((ROUND as f64 * size(reader) / all) as usize).max(LEAST_BATCH);
-    let rooms: Vec<_> = readers.iter().map(room).collect();
-    let mut batches: Vec<_> = readers.iter().map(|_| Batch::default()).collect();
-    let (mut span, mut reported) = (0_u64, 0);
-    while let Some(start) = readers.iter().filter_map(|reader| reader.now).min() {
-        let limit = start.saturating_add(span);
-        let mut shortfall = None;
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                let read = |(reader, &room): (&mut Reader, _)| {
-                    reader.read(limit, room).then_some(reader.now)?
-                };
-                shortfall = readers.par_iter_mut().zip(&rooms).filter_map(read).min();
-            });
-            take(&batches)
-        })?;
-        // The next round is about as long as the busiest process has room for.
-        span = match shortfall {
-            Some(reached) => reached.saturating_sub(start).max(span / 4) / 8 * 7,
-            None => span.saturating_add(span / 2).saturating_add(1000),
-        };
-        for (reader, batch) in readers.iter_mut().zip(&mut batches) {
-            batch.notes.clear();
-            batch.stretches.clear();
-            std::mem::swap(batch, &mut reader.scribe.batch);
-        }
-        let read = readers.iter().map(|reader| reader.count).sum();
-        progress.advance(read - std::mem::replace(&mut reported, read));
-    }
-    take(&batches)
 }

@@ -1,9 +1,11 @@
 //! What the reader of a process passes on. Times are ticks, and threads are numbered over all ranks.
 
-use partitur_otf2::{CommId, Event};
+use partitur_otf2::CommId;
 
 use super::Kind;
 use super::calls::Class;
+use crate::messages::Operation;
+use crate::replay::Process;
 
 /// The path of a time in which a thread did not exist, or was an idle worker.
 pub(super) const IDLE: u32 = u32::MAX;
@@ -42,9 +44,8 @@ pub(super) enum Meeting {
 }
 
 pub(super) enum Note {
-    /// A call of MPI. Its events follow.
-    Call(Stay, Class),
-    Event(Event<'static>),
+    /// A call of MPI. It has this many of the batch's next operations.
+    Call(Stay, Class, usize),
     /// The last idle time in a team's barrier, with a number that all its threads agree on.
     Barrier(Stay, CommId, u64),
     Delay(Delay),
@@ -54,23 +55,50 @@ pub(super) enum Note {
 
 /// A thread was in `path` from the end of its previous stretch until `end`.
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 pub(super) struct Stretch {
-    pub thread: u32,
-    pub path: u32,
     pub end: u64,
+    pub path: u32,
 }
 
 /// What one process did in one round of reading.
-#[derive(Default)]
 pub(super) struct Batch {
     pub notes: Vec<Note>,
-    pub stretches: Vec<Stretch>,
+    pub operations: Vec<Operation>,
+    /// By thread.
+    pub stretches: Vec<Vec<Stretch>>,
+    stretch_count: usize,
 }
 
 impl Batch {
+    pub fn new(process: &Process) -> Self {
+        Self {
+            notes: Vec::new(),
+            operations: Vec::new(),
+            stretches: vec![Vec::new(); process.locations.len()],
+            stretch_count: 0,
+        }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.notes.len() + self.stretches.len()
+        self.notes.len() + self.operations.len() + self.stretch_count
+    }
+
+    /// Lets `add` append to the stretches of a thread.
+    #[inline(always)]
+    pub fn add_stretches(&mut self, index: usize, add: impl FnOnce(&mut Vec<Stretch>)) {
+        let stretches = &mut self.stretches[index];
+        let before = stretches.len();
+        add(stretches);
+        self.stretch_count += stretches.len() - before;
+    }
+
+    pub fn clear(&mut self) {
+        self.notes.clear();
+        self.operations.clear();
+        self.stretches.iter_mut().for_each(Vec::clear);
+        self.stretch_count = 0;
     }
 }
 
@@ -81,34 +109,5 @@ impl Stay {
 
     pub fn ticks(self) -> u64 {
         self.end.saturating_sub(self.start)
-    }
-}
-
-/// A copy of an event of MPI that has a part in waiting.
-#[inline(always)]
-#[rustfmt::skip]
-pub(super) fn of_mpi(event: &Event) -> Option<Event<'static>> {
-    // Each is made anew, since other events borrow from their reader.
-    macro_rules! copy {
-        ($($name:ident { $($field:ident),* })*) => {
-            match *event {
-                $(Event::$name { $($field),* } => Some(Event::$name { $($field),* }),)*
-                _ => None,
-            }
-        };
-    }
-    copy! {
-        MpiSend { receiver, comm, tag, bytes }
-        MpiIsend { receiver, comm, tag, bytes, request }
-        MpiIsendComplete { request }
-        MpiIrecvRequest { request }
-        MpiRecv { sender, comm, tag, bytes }
-        MpiIrecv { sender, comm, tag, bytes, request }
-        MpiProbe { sender, comm, tag, message }
-        MpiRequestCancelled { request }
-        MpiCollectiveEnd { op, comm, root, sent, received }
-        NonBlockingCollectiveRequest { request }
-        NonBlockingCollectiveComplete { op, comm, root, sent, received, request }
-        RmaCollectiveEnd { op, sync_level, win, root, sent, received }
     }
 }

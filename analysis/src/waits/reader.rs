@@ -2,24 +2,21 @@
 
 use std::ops::ControlFlow;
 
-use partitur_otf2::{Archive, Event, MergedEvents, Record, RegionId};
+use partitur_otf2::{Archive, Event, Record, RegionId};
 
 use super::calls::{Class, Classes};
 use super::lap::Lap;
-use super::notes::{self, Batch, IDLE, Note, Stay, Stretch};
+use super::notes::{Batch, IDLE, Note, Stay, Stretch};
 use super::threads::{Shared, Threading};
-use crate::replay::{Follower, Process, Stage};
+use crate::messages::{Operation, Verb};
+use crate::replay::{Follower, Process, Stage, Weave, Weaver};
 
 /// A round ends after this many events at the latest, so that progress shows.
 const MOST_EVENTS: u64 = 1 << 22;
 
 pub(super) struct Reader<'a> {
-    events: MergedEvents,
+    pub weave: Weave,
     pub scribe: Scribe<'a>,
-    /// The time of the last event read; `None` at the end.
-    pub now: Option<u64>,
-    pub count: u64,
-    pub damage: Vec<String>,
 }
 
 pub(super) struct Scribe<'a> {
@@ -32,6 +29,11 @@ pub(super) struct Scribe<'a> {
     pub threads: Vec<Thread>,
     pub shared: Shared,
     pub batch: Batch,
+    /// The events so far.
+    pub count: u64,
+    /// The length of the batch and the count at which the round ends.
+    room: usize,
+    most: u64,
 }
 
 #[derive(Default)]
@@ -40,9 +42,9 @@ pub(super) struct Thread {
     pub first: Option<u64>,
     pub now: u64,
     pub lap: Lap,
-    /// The outermost open call of MPI, and its events so far.
+    /// The outermost open call of MPI, and its operations so far.
     call: Option<Open>,
-    events: Vec<Event<'static>>,
+    operations: Vec<Operation>,
     /// When the latest collective operation began. It stands in for a call that was filtered out.
     collective: Option<u64>,
     /// The latest call that ended with no sign of having done its job.
@@ -79,7 +81,7 @@ impl<'a> Reader<'a> {
         was_cut_short: bool,
     ) -> Self {
         Self {
-            events: archive.merged_events_among(&process.locations, all_threads),
+            weave: Weave::new(archive, &process.locations, all_threads),
             scribe: Scribe {
                 stage,
                 process,
@@ -92,62 +94,55 @@ impl<'a> Reader<'a> {
                     .map(|_| Thread::default())
                     .collect(),
                 shared: Shared::default(),
-                batch: Batch::default(),
+                batch: Batch::new(process),
+                count: 0,
+                room: 0,
+                most: 0,
             },
-            now: Some(0),
-            count: 0,
-            damage: Vec::new(),
         }
     }
 
-    /// Reads until an event is later than `limit`, or the batch has `room` entries. Returns whether
-    /// it stopped short of the limit.
-    pub fn read(&mut self, limit: u64, room: usize) -> bool {
-        if self.now.is_none_or(|now| now > limit) {
-            return false;
+    /// Reads past `limit`, or until the batch has `room` entries. Returns the time at which it
+    /// stopped, if that is short of the limit.
+    pub fn read(&mut self, limit: u64, room: usize) -> Option<u64> {
+        self.weave.now().filter(|&now| now <= limit)?;
+        (self.scribe.room, self.scribe.most) = (room, self.scribe.count + MOST_EVENTS);
+        self.weave.read(limit, &mut self.scribe);
+        if self.weave.now().is_none() {
+            self.scribe.finish();
         }
-        let most = self.count + MOST_EVENTS;
-        loop {
-            let read = self.events.try_for_each(
-                #[inline(always)]
-                |record| {
-                    self.scribe.apply(record);
-                    self.count += 1;
-                    if record.time > limit || self.scribe.batch.len() >= room || self.count >= most
-                    {
-                        return ControlFlow::Break(record.time);
-                    }
-                    ControlFlow::Continue(())
-                },
-            );
-            match read {
-                Ok(ControlFlow::Break(time)) => {
-                    self.now = Some(time);
-                    return time <= limit;
-                }
-                Ok(ControlFlow::Continue(())) => break,
-                // The other threads go on after an error in one.
-                Err(error) => self.damage.push(error.to_string()),
-            }
-        }
-        self.now = None;
-        self.scribe.finish();
-        false
+        self.weave.now().filter(|&now| now <= limit)
     }
 }
 
-impl Scribe<'_> {
+impl Weaver for Scribe<'_> {
     #[inline(always)]
-    fn apply(&mut self, record: Record) {
-        let index = self.follower.index(record.location);
+    fn is_shared(&self, index: usize, event: &Event) -> bool {
+        match *event {
+            Event::Enter { region } | Event::Leave { region } => {
+                self.classes.get(region) != Class::Work || self.threads[index].threading.has_tasks
+            }
+            _ => true,
+        }
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, index: usize, record: &Record) -> ControlFlow<()> {
         match record.event {
             Event::Enter { region } => self.apply_region::<true>(index, record.time, region),
             Event::Leave { region } => self.apply_region::<false>(index, record.time, region),
             Event::Metric { .. } => {}
-            _ => self.apply_other(index, &{ record }),
+            _ => self.apply_other(index, record),
         }
+        self.count += 1;
+        if self.batch.len() >= self.room || self.count >= self.most {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
     }
+}
 
+impl Scribe<'_> {
     #[inline(never)]
     fn apply_region<const IS_ENTER: bool>(&mut self, index: usize, time: u64, region: RegionId) {
         self.advance(index, time);
@@ -213,8 +208,8 @@ impl Scribe<'_> {
     fn apply_other(&mut self, index: usize, record: &Record) {
         self.advance(index, record.time);
         let thread = &mut self.threads[index];
-        if let Some(event) = notes::of_mpi(&record.event) {
-            thread.events.push(event);
+        if let Some(operation) = Operation::of(&record.event) {
+            thread.operations.push(operation);
             if thread.call.is_none() {
                 let (start, node) = (thread.collective.take(), self.follower.node(index));
                 let (region, start) = (RegionId::UNDEFINED, start.unwrap_or(thread.now));
@@ -256,18 +251,18 @@ impl Scribe<'_> {
     fn end_call(&mut self, index: usize, call: Open) {
         let stay = self.stay(index, call);
         let thread = &mut self.threads[index];
-        let is_unproven = |event: &Event| matches!(event, Event::MpiSend { .. });
-        if !matches!(call.class, Class::Mpi | Class::Init) && thread.events.iter().all(is_unproven)
+        let is_unproven = |it: &Operation| it.verb == Verb::Send;
+        if !matches!(call.class, Class::Mpi | Class::Init)
+            && thread.operations.iter().all(is_unproven)
         {
             thread.doubtful = Some((stay, call.class));
         }
-        if thread.events.is_empty() && matches!(call.class, Class::Mpi | Class::Blocking) {
+        if thread.operations.is_empty() && matches!(call.class, Class::Mpi | Class::Blocking) {
             return thread.lap.spend(call.node, stay.end);
         }
-        self.batch.notes.push(Note::Call(stay, call.class));
-        self.batch
-            .notes
-            .extend(thread.events.drain(..).map(Note::Event));
+        let count = thread.operations.len();
+        self.batch.notes.push(Note::Call(stay, call.class, count));
+        self.batch.operations.append(&mut thread.operations);
         self.add_lap(index, stay.path, stay.end);
     }
 
@@ -290,24 +285,16 @@ impl Scribe<'_> {
 
     #[inline]
     pub fn close_lap(&mut self, index: usize) {
-        let number = self.number(index);
         let path = |node| self.follower.path(index, node);
-        self.threads[index]
-            .lap
-            .close(number, &mut self.batch.stretches, path);
+        let lap = &mut self.threads[index].lap;
+        self.batch.add_stretches(index, |out| lap.close(out, path));
     }
 
     #[inline]
     fn add_lap(&mut self, index: usize, path: u32, end: u64) {
         self.close_lap(index);
-        let stretch = Stretch {
-            thread: self.number(index),
-            path,
-            end,
-        };
-        self.threads[index]
-            .lap
-            .add(stretch, &mut self.batch.stretches);
+        let (lap, stretch) = (&mut self.threads[index].lap, Stretch { end, path });
+        self.batch.add_stretches(index, |out| lap.add(stretch, out));
     }
 
     pub fn idle_until(&mut self, index: usize, end: u64) {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::critical::Course;
 use super::ledger::{Row, UNKNOWN};
@@ -52,7 +53,7 @@ impl Summing {
             )
         });
         let mut rows: Vec<_> = rows.collect();
-        rows.sort_unstable();
+        rows.par_sort_unstable();
         let known = |number| (number != UNKNOWN).then_some(number);
         let wait = |(Reverse(ticks), row, count): (_, Row, _)| Wait {
             kind: row.kind,

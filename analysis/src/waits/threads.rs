@@ -1,4 +1,4 @@
-//! Waiting among the threads of a process, which are read together in order of time.
+//! Waiting among the threads of a process, whose shared events come in order of time.
 
 use foldhash::HashMap;
 use partitur_otf2::{CommId, Event, Paradigm, Record, RegionId};
@@ -40,6 +40,8 @@ pub(super) struct Threading {
     /// How often it has begun each team.
     begun: HashMap<CommId, u64>,
     fork: Option<u64>,
+    /// Whether a thread that waits for a task may close its lap, so that it must not run ahead.
+    pub has_tasks: bool,
 }
 
 impl Threading {
@@ -107,7 +109,10 @@ impl Scribe<'_> {
         let threading = &mut self.threads[index].threading;
         match record.event {
             Event::ThreadFork { .. } => threading.fork = Some(time),
-            Event::ThreadTeamEnd { .. } => _ = threading.teams.pop(),
+            Event::ThreadTeamEnd { .. } => {
+                threading.teams.pop();
+                threading.has_tasks &= !threading.teams.is_empty();
+            }
             Event::ThreadAcquireLock { paradigm, lock, .. } => {
                 self.acquire(index, (paradigm, lock))
             }
@@ -119,6 +124,7 @@ impl Scribe<'_> {
                 creator,
                 generation,
             } => {
+                threading.has_tasks = true;
                 self.shared.tasks.insert((team, creator, generation), deed);
             }
             Event::ThreadTaskSwitch {
@@ -147,7 +153,10 @@ impl Scribe<'_> {
                     self.come_back(index);
                 }
             }
-            Event::ThreadTaskComplete { .. } => self.shared.completion = Some(deed),
+            Event::ThreadTaskComplete { .. } => {
+                threading.has_tasks = true;
+                self.shared.completion = Some(deed);
+            }
             Event::ThreadCreate {
                 contingent,
                 sequence,

@@ -13,11 +13,16 @@ pub fn is_outlined(symbol: &[u8]) -> bool {
 
 /// The symbol without what an optimiser adds to its copies, such as `.constprop.0`.
 pub fn source_symbol(symbol: &[u8]) -> &[u8] {
-    // Rust's older mangling spells `::` inside a name as two dots.
-    let is_suffix = |&at: &usize| {
-        symbol[at] == b'.' && symbol[at - 1] != b'.' && symbol.get(at + 1) != Some(&b'.')
-    };
-    &symbol[..(1..symbol.len()).find(is_suffix).unwrap_or(symbol.len())]
+    // Rust's older mangling has dots inside its names.
+    let mut dots = (1..symbol.len()).filter(|&at| symbol[at] == b'.');
+    let mut ends = dots.clone().chain([symbol.len()]);
+    let rusts_end = ends.find(|&end| ends_in_hash(&symbol[..end]));
+    &symbol[..rusts_end.or_else(|| dots.next()).unwrap_or(symbol.len())]
+}
+
+/// Rust's older symbols are valid C++ ones, so only the hash at their end tells them apart.
+fn ends_in_hash(symbol: &[u8]) -> bool {
+    (symbol.len().checked_sub(20)).is_some_and(|at| symbol[at..].starts_with(b"17h"))
 }
 
 /// Flang writes each scope in lower case after a capital: `M` for a module, `P` for the procedure.
@@ -48,9 +53,7 @@ fn fortran_name(symbol: &str, file: &str) -> Option<String> {
 }
 
 fn demangled(symbol: &str, file: &str) -> Option<String> {
-    // Rust's older symbols are valid C++ ones, so only the hash at their end tells them apart.
-    let has_hash = (symbol.len().checked_sub(20))
-        .is_some_and(|at| symbol.as_bytes()[at..].starts_with(b"17h"));
+    let has_hash = ends_in_hash(symbol.as_bytes());
     match rustc_demangle::try_demangle(symbol) {
         Ok(name) if has_hash || symbol.starts_with("_R") => Some(format!("{name:#}")),
         _ if symbol.starts_with("_Z") => Symbol::new(symbol).ok()?.demangle().ok(),
@@ -97,6 +100,11 @@ mod tests {
                 "grid::relax",
             ),
             ("_ZN4a..b1c17h0123456789abcdefE", "", "a::b::c"),
+            (
+                "_ZN4once22f$u7b$vtable.shim$u7d$17h0123456789abcdefE",
+                "",
+                "once::f{vtable.shim}",
+            ),
             ("_Zebra", "", "_Zebra"),
             ("", "", ""),
         ] {

@@ -31,18 +31,18 @@ pub(crate) fn note_launch() {
 }
 
 #[inline]
-fn is_programs(caller: usize) -> bool {
+pub(crate) fn is_programs(caller: usize) -> bool {
     !PLUMBING.hold(caller)
 }
 
 /// A lock never starts the measurement or makes a location: its caller may be an allocator.
 #[inline(always)]
-pub(crate) fn records_lock_call(caller: usize) -> bool {
+pub(crate) fn records_locks() -> bool {
     let is_wanted = settings().is_some_and(|settings| match settings.pthread {
         Pthread::Auto => !IS_PRELOADED.load(Relaxed),
         choice => choice == Pthread::All,
     });
-    is_wanted && Step::is_thread_measured() && is_programs(caller)
+    is_wanted && Step::is_thread_measured()
 }
 
 pub(crate) fn records_thread_call(caller: usize) -> bool {

@@ -168,7 +168,7 @@ extern "C-unwind" fn call(
         arguments: [a, b, c, d],
     };
     match function.action {
-        Lock | Unlock | Wait | Visit if !policy::records_lock_call(from.get()) => call.make(),
+        Lock | Unlock | Wait | Visit if !policy::records_locks() => call.make(),
         _ => record(call, from.get()),
     }
 }
@@ -181,6 +181,8 @@ fn record(call: Call, from: usize) -> c_int {
         }),
         Join => threads::join(&call, policy::records_thread_call(from)),
         Detach if !policy::records_thread_call(from) => call.make(),
+        Lock if !policy::is_programs(from) => locks::lock_unseen(&call),
+        Unlock | Wait | Visit if !policy::is_programs(from) => call.make(),
         Detach | Visit => call.record(|_| (), |_, _| ()),
         Rename => threads::rename(&call),
         Lock => locks::lock(&call),

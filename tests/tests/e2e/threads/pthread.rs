@@ -69,3 +69,14 @@ fn events_are_those_of_scorep() {
         ThreadReleaseLock";
     assert_events_as_in(&reference, &scratch, &Vec::from_iter(kinds.split(' ')));
 }
+
+#[test]
+fn the_locks_of_fortrans_output_are_not_the_programs() {
+    let scratch = Scratch::new();
+    let source = scratch.write("app.f90", "print *, 1\nprint *, 2\nend\n");
+    let program = build(&scratch, "partitur cc gfortran", source);
+    let profile = checked(&scratch, measure(&scratch, &program));
+    let paths = Vec::from_iter(profile.call_paths().into_keys());
+    assert!(paths.contains(&"main/MAIN__"), "{paths:?}");
+    assert!(!paths.concat().contains("pthread"), "{paths:?}");
+}

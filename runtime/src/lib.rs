@@ -23,6 +23,7 @@ mod address_map;
 mod api;
 #[allow(unsafe_code)]
 mod buffers;
+mod bystanders;
 #[allow(unsafe_code)]
 mod clock;
 mod code;

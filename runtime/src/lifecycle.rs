@@ -172,6 +172,9 @@ fn start() {
 }
 
 fn start_root() -> Option<Process> {
+    if crate::bystanders::include_this_process() {
+        return None;
+    }
     let base = hooks::first_directory();
     let config = &*Box::leak(Box::new(Config::load(&base)));
     let settings = &config.settings;

@@ -127,7 +127,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let why_empty = match obstacle {
         Some(_) => "",
-        None if settings.enable_unwinding => ": the program did not load the library",
+        None if settings.enable_unwinding || settings.memory_recording || settings.io_posix => {
+            ": no program loaded the library, apart from shells and commands such as `env`, which are left out"
+        }
         None => {
             ": the program entered no marked region and made no call that partitur follows. `partitur run --sample` shows where its time goes"
         }

@@ -2,7 +2,7 @@
 
 use crate::merge::Unified;
 use crate::{METRIC_LOCATION, location_id, text};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use partitur_otf2::LocationId;
 use partitur_spool::{Definition, Kind};
 
@@ -30,10 +30,34 @@ pub(super) struct System {
     /// By ascending rank, the ranks of an MPI job first.
     pub processes: Vec<Process>,
     pub threads: Vec<Thread>,
-    /// The region of the first process's executable.
+    /// The region of the executable that the experiment is named after.
     pub program: u32,
     pub start: u64,
     pub end: u64,
+}
+
+/// The executables that ran.
+#[derive(Default)]
+struct Programs {
+    /// The longest process of each, in the order of the processes.
+    times: IndexMap<u32, u64>,
+    has_ranks: bool,
+}
+
+impl Programs {
+    fn add(&mut self, program: u32, is_rank: bool, time: u64) {
+        let longest = self.times.entry(program).or_default();
+        *longest = time.max(*longest);
+        self.has_ranks |= is_rank;
+    }
+
+    /// That of the first rank. Without MPI the first may only have prepared the run, in a script.
+    fn foremost(&self) -> u32 {
+        let longest = self.times.values().copied().max().unwrap_or(0);
+        let mut programs = self.times.iter();
+        let found = programs.find(|&(_, &time)| self.has_ranks || time >= longest / 2);
+        found.map_or(0, |(&program, _)| program)
+    }
 }
 
 impl System {
@@ -48,7 +72,7 @@ impl System {
             end: 0,
         };
         let is_alone = definitions.count(Kind::ProcessSummary) == 1;
-        let mut is_first = true;
+        let mut programs = Programs::default();
         for (_, summary) in definitions.all(Kind::ProcessSummary) {
             let Definition::ProcessSummary {
                 rank,
@@ -66,9 +90,10 @@ impl System {
             if pid != 0 {
                 (system.start, system.end) =
                     (system.start.min(start), system.end.max(end).max(start));
-                if std::mem::take(&mut is_first) {
-                    (system.machine, system.program) = (text(machine), program);
+                if programs.times.is_empty() {
+                    system.machine = text(machine);
                 }
+                programs.add(program, is_rank, end.saturating_sub(start));
             }
             let name = match (is_rank, is_alone) {
                 (true, _) => format!("MPI Rank {rank}"),
@@ -93,6 +118,7 @@ impl System {
                 host,
             });
         }
+        system.program = programs.foremost();
         for (_, summary) in definitions.all(Kind::LocationSummary) {
             if let Definition::LocationSummary {
                 rank,

@@ -12,6 +12,7 @@ mod recording;
 mod replay;
 mod report;
 mod sampling;
+mod scripts;
 mod survival;
 mod threads;
 mod user_api;

@@ -23,6 +23,9 @@ pub const UNKNOWN_PROGRAM: &str = "(program)";
 /// An attribute key; the value lists the cores that processes could use, as in `0-3:1/4,4-4:2/2`:
 /// ranks, the cores of each of them, and the cores of all processes on its host together.
 pub const CORES: &str = "partitur::cores";
+/// An attribute key; the value is the largest share of its run, in percent, for which a process's
+/// main thread was ready and had no core.
+pub const CORE_WAIT: &str = "partitur::core_wait";
 
 /// An attribute key; the value is the seconds of the two clock reads of a visit.
 pub const VISIT_COST: &str = "partitur::visit_cost";

@@ -1,6 +1,9 @@
-//! What a report needs to know of the machine: the cores that threads may use, and what a visit costs.
+//! What a report needs to know of the machine: the cores that threads may use and whether they got
+//! them, and what a visit costs.
 
+use crate::clock;
 use crate::session::Session;
+use nix::time::ClockId;
 use partitur_spool::Definition;
 use std::hint::black_box;
 use std::sync::atomic::AtomicU64;
@@ -34,6 +37,21 @@ impl Cores {
             }
         }
     }
+}
+
+/// Notes how long the main thread has waited for a core, which shows other jobs and a container's
+/// quota. A short run is spared the system calls.
+pub(crate) fn note_core_wait(session: &Session) -> Option<()> {
+    const SHORTEST: u64 = 500_000_000;
+    let [_, began, _] = session.spool.header().start.read();
+    let elapsed = clock::nanoseconds(ClockId::CLOCK_MONOTONIC).saturating_sub(began);
+    (elapsed >= SHORTEST).then_some(())?;
+    let statistics = std::fs::read_to_string("/proc/self/schedstat").ok()?;
+    let waited: u64 = statistics.split(' ').nth(1)?.parse().ok()?;
+    // The kernel also counts what the process ran before this program.
+    let percent = (waited / (elapsed / 100)).min(100) as u32;
+    session.registry.note(&Definition::CoreWait { percent });
+    Some(())
 }
 
 /// Their ticks, from some dozens of clock reads: a visit's bookkeeping hides behind its two.

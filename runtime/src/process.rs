@@ -232,6 +232,7 @@ impl Process {
         self.await_other_threads();
         crate::heap::end(self.session);
         counters::end_plugins(self.session);
+        crate::machine::note_core_wait(self.session);
         self.writer.close();
         self.session.set_anchor();
     }

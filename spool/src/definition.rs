@@ -266,6 +266,8 @@ definitions! {
     /// A thread may use these of the cores from 64 times `word` on; `visit_cost` is the ticks that
     /// recording a thousand visits takes.
     43 Machine { word: u32, cores: u64, visit_cost: u64 }
+    /// The main thread was ready and had no core for this much of the run.
+    46 CoreWait { percent: u32 }
     /// A file that stack frames are in; a path in square brackets is the name of a frame without one.
     41 Module { path: &'a [u8], build_id: &'a [u8] }
     /// `team` and `parent` are ids in events; see [`crate::layout::threads`].
@@ -302,6 +304,7 @@ definitions! {
     54 FileUse { file: u32 => File, is_mpi: bool, rank: u32, tallies: &'a [u8] }
     52 Place { topology: u32 => Topology, rank: u32, location: u32, dimension: u32, value: u32 }
     58 MachineSummary { rank: u32, word: u32, cores: u64, visit_cost: u64 }
+    59 CoreWaitSummary { rank: u32, percent: u32 }
     /// The sampled time of a process in one line; [`NONE`] for all that has no line.
     57 SampledLine { line: u32 => SourceLine, region: u32 => Region, rank: u32, ticks: u64 }
     53 Distrust { rank: u32, count: u64, was_printed: bool, slug: &'a [u8], text: &'a [u8] }

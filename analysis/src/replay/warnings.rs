@@ -63,6 +63,7 @@ pub(super) fn attributes(
             marks::WARNING,
             marks::COUNT,
             marks::CORES,
+            marks::CORE_WAIT,
             marks::VISIT_COST,
             marks::TRACED,
         ];

@@ -26,8 +26,23 @@ fn recorded(definitions: &Definitions) -> Option<BTreeMap<u64, (u64, [usize; 2])
         .collect()
 }
 
-/// The worst case of a host, or else of a process that is bound to too few cores.
 pub(super) fn shortage(definitions: &Definitions, job: &Job) -> Option<Warning> {
+    by_count(definitions, job).or_else(|| by_waiting(definitions))
+}
+
+/// The cores were enough for this job, and something else took them.
+fn by_waiting(definitions: &Definitions) -> Option<Warning> {
+    const TOLERATED: u32 = 20;
+    let percent: u32 = definitions.attribute(marks::CORE_WAIT)?.parse().ok()?;
+    let message = format!(
+        "A process waited for a core for {percent}% of its run, which counts as time in whatever \
+         it was doing. The host has other work, or a quota holds the job back."
+    );
+    (percent > TOLERATED).then(|| Warning::new("busy_host", message))
+}
+
+/// The worst case of a host, or else of a process that is bound to too few cores.
+fn by_count(definitions: &Definitions, job: &Job) -> Option<Warning> {
     let recorded = recorded(definitions)?;
     let (mut hosts, mut processes) = (BTreeMap::<usize, (f64, usize)>::new(), Vec::new());
     for process in &job.processes {

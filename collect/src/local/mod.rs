@@ -296,19 +296,20 @@ fn complete_events(
 
 fn add_machine(process: &Process, rank: u32, unified: &mut Unified) {
     for definition in &process.image.definitions {
-        if let Definition::Machine {
-            word,
-            cores,
-            visit_cost,
-        } = *definition
-        {
-            unified.add(&Definition::MachineSummary {
+        unified.add(&match *definition {
+            Definition::Machine {
+                word,
+                cores,
+                visit_cost,
+            } => Definition::MachineSummary {
                 rank,
                 word,
                 cores,
                 visit_cost,
-            });
-        }
+            },
+            Definition::CoreWait { percent } => Definition::CoreWaitSummary { rank, percent },
+            _ => continue,
+        });
     }
 }
 

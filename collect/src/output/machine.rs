@@ -71,5 +71,16 @@ pub(super) fn properties(
         ("partitur::visit_cost".into(), format!("{seconds:.2e}")),
     ];
     properties.extend(is_traced.then(|| ("partitur::traced".into(), "true".into())));
+    let waits = definitions
+        .all(Kind::CoreWaitSummary)
+        .filter_map(|(_, it)| match it {
+            Definition::CoreWaitSummary { percent, .. } => Some(percent),
+            _ => None,
+        });
+    properties.extend(
+        waits
+            .max()
+            .map(|most| ("partitur::core_wait".into(), most.to_string())),
+    );
     properties
 }

@@ -46,6 +46,20 @@ fn finding<'a>(report: &'a Value, kind: &str) -> &'a Value {
         .unwrap_or_else(|| panic!("no {kind} in {report}"))
 }
 
+fn first_core() -> String {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let allowed = status
+        .split("Cpus_allowed_list:")
+        .nth(1)
+        .unwrap()
+        .trim_start();
+    allowed
+        .split(|c: char| !c.is_ascii_digit())
+        .next()
+        .unwrap()
+        .into()
+}
+
 fn event_bytes(experiment: &Path) -> f64 {
     let files = fs::read_dir(experiment.join("traces"))
         .unwrap()
@@ -174,15 +188,8 @@ fn a_generated_filter_does_what_it_promises() {
 fn the_slow_thread_is_named_and_so_are_too_few_cores() {
     let scratch = Scratch::new();
     let app = workloads(&scratch, "gcc");
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let allowed = status
-        .split("Cpus_allowed_list:")
-        .nth(1)
-        .unwrap()
-        .trim_start();
-    let core = allowed.split(|c: char| !c.is_ascii_digit()).next().unwrap();
     with_threads(scratch.measure("taskset"))
-        .args(["-c", core])
+        .args(["-c", &first_core()])
         .arg(&app)
         .arg("uneven_threads")
         .ok();
@@ -195,6 +202,26 @@ fn the_slow_thread_is_named_and_so_are_too_few_cores() {
         let warning = report["warnings"][0]["message"].as_str().unwrap();
         assert!(warning.starts_with("3 threads shared 1 core"), "{warning}");
         assert_eq!(report["overhead"]["calibrated"], true);
+    }
+}
+
+#[test]
+fn another_job_on_the_same_core_is_a_reason_for_distrust() {
+    let scratch = Scratch::new();
+    let source = "#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC * 0.4); }";
+    let app = build(&scratch, "gcc", &scratch.write("spin.c", source));
+    let on_core = |run: Run| run.args(["-c", &first_core()]);
+    let rival = on_core(scratch.command("taskset")).args(["sh", "-c", "while :; do :; done"]);
+    let _rival = rival.spawn();
+    on_core(scratch.measure("taskset")).arg(app).ok();
+
+    for input in ["experiment", "experiment/traces.otf2"] {
+        let report = json(&scratch, &format!("report {input}"));
+        let warning = report["warnings"][0]["message"].as_str().unwrap();
+        assert!(
+            warning.starts_with("A process waited for a core"),
+            "{warning}"
+        );
     }
 }
 

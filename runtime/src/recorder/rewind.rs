@@ -2,10 +2,10 @@
 
 use super::Recorder;
 use crate::message::Quoted;
-use crate::{records, tree};
+use crate::{os, records, tree};
 use partitur_otf2::block::Position;
-use partitur_spool::Loss;
 use partitur_spool::layout::{Node, RecordKind};
+use partitur_spool::{Loss, memory};
 use std::cell::Cell;
 use std::ptr;
 
@@ -27,27 +27,41 @@ struct Place {
     is_hidden: bool,
 }
 
-/// The open rewind points, oldest first.
+/// The open rewind points, oldest first. They get their room at the first one, since a recorder is
+/// made on its thread's stack, which may be tiny.
 #[derive(Default)]
-pub(super) struct Points([Cell<Option<Point>>; 32]);
+pub(super) struct Points(Cell<&'static [Cell<Option<Point>>]>);
 
 impl Points {
+    fn next_free(&self) -> Option<&Cell<Option<Point>>> {
+        if self.0.get().is_empty() {
+            let room = || memory::leak([const { Cell::new(None) }; 32]);
+            self.0.set(os::shielded(room)?);
+        }
+        self.0.get().iter().find(|point| point.get().is_none())
+    }
+
     fn find(&self, region: u32) -> Option<usize> {
         self.0
+            .get()
             .iter()
             .position(|point| point.get().is_some_and(|point| point.region == region))
     }
 
     /// Closes the point at `index`; later ones move up.
     fn remove(&self, index: usize) {
-        self.0[index..]
+        self.0.get()[index..]
             .iter()
             .rev()
             .fold(None, |later, point| point.replace(later));
     }
 
     pub fn truncate(&self, len: usize) {
-        self.0.iter().skip(len).for_each(|point| point.set(None));
+        self.0
+            .get()
+            .iter()
+            .skip(len)
+            .for_each(|point| point.set(None));
     }
 }
 
@@ -70,7 +84,7 @@ impl Recorder {
         if let Some(earlier) = points.find(region) {
             points.remove(earlier);
         }
-        if let Some(free) = points.0.iter().find(|point| point.get().is_none()) {
+        if let Some(free) = points.next_free() {
             free.set(Some(Point {
                 region,
                 position,
@@ -89,7 +103,7 @@ impl Recorder {
         let points = &self.rewind_points;
         let found = points
             .find(region)
-            .and_then(|index| Some((index, points.0[index].get()?)));
+            .and_then(|index| Some((index, points.0.get()[index].get()?)));
         match found {
             Some((index, point)) if rewind && point.place == self.place() => {
                 points.truncate(index);

@@ -1,10 +1,18 @@
 //! What whole commands cost, with their peak memory, which GNU `time` tells.
 
 use std::io;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use crate::{children_cpu_time, median};
+
+/// The installed command.
+pub fn partitur() -> io::Result<Command> {
+    let prefix = std::env::var_os("PARTITUR_PREFIX");
+    let prefix = prefix.ok_or_else(|| io::Error::other("run this through `cargo xtask bench`"))?;
+    Ok(Command::new(Path::new(&prefix).join("bin/partitur")))
+}
 
 /// CPU seconds, wall seconds and peak MiB. The command must succeed and say nothing on stderr.
 pub fn cost(command: &Command) -> io::Result<[f64; 3]> {

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use partitur_benches::commands::{cost, medians};
+use partitur_benches::commands::{cost, medians, partitur};
 use partitur_benches::traces::Stencil;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -27,8 +27,6 @@ fn opening(page: &Path) -> Result<Vec<f64>> {
 }
 
 fn main() -> Result<()> {
-    let prefix = std::env::var_os("PARTITUR_PREFIX").ok_or("run `cargo xtask bench view`")?;
-    let partitur = || Command::new(Path::new(&prefix).join("bin/partitur"));
     let events = std::env::args().nth(1).map_or(Ok(10), |it| it.parse())? * 1_000_000;
     println!(
         "{:30} million  CPU ns million    peak otf2-print takes    page    seconds in Chromium",
@@ -39,23 +37,11 @@ fn main() -> Result<()> {
         ""
     );
 
-    let usual = Stencil {
-        ranks: 64,
-        threads: 1,
-        events,
-        calls: 20,
-        counter: false,
-    };
+    let shape = |ranks, threads| Stencil::new(ranks, threads, events);
+    let (usual, mut hybrid) = (shape(64, 1), shape(16, 4));
+    hybrid.counter = true;
     for (label, shape, has_profile) in [
-        (
-            "a small trace",
-            Stencil {
-                ranks: 4,
-                events: 10_000,
-                ..usual
-            },
-            true,
-        ),
+        ("a small trace", Stencil::new(4, 1, 10_000), true),
         ("64 ranks", usual, true),
         ("64 ranks, no profile", usual, false),
         (
@@ -63,30 +49,11 @@ fn main() -> Result<()> {
             Stencil { calls: 1, ..usual },
             true,
         ),
-        (
-            "16 x 4 threads, a counter",
-            Stencil {
-                ranks: 16,
-                threads: 4,
-                counter: true,
-                ..usual
-            },
-            true,
-        ),
-        (
-            "4096 ranks",
-            Stencil {
-                ranks: 4096,
-                ..usual
-            },
-            true,
-        ),
+        ("16 x 4 threads, a counter", hybrid, true),
+        ("4096 ranks", shape(4096, 1), true),
         (
             "64 ranks, ten times as long",
-            Stencil {
-                events: 10 * events,
-                ..usual
-            },
+            Stencil::new(64, 1, 10 * events),
             true,
         ),
     ] {
@@ -95,7 +62,7 @@ fn main() -> Result<()> {
         let [profile, page] = ["profile.cubex", "page.html"].map(|it| directory.path().join(it));
         if has_profile {
             cost(
-                partitur()
+                partitur()?
                     .args(["export", "--to", "cubex"])
                     .args([&anchor, &profile]),
             )?;
@@ -103,7 +70,7 @@ fn main() -> Result<()> {
         let runs = if shape.events > events { 1 } else { 3 };
         let [cpu, wall, peak] = medians(runs, || {
             cost(
-                partitur()
+                partitur()?
                     .arg("view")
                     .arg(directory.path())
                     .arg("-o")

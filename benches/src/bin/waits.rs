@@ -4,10 +4,9 @@
 
 use std::error::Error;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
-use partitur_benches::commands::{cost, medians};
+use partitur_benches::commands::{cost, medians, partitur};
 use partitur_benches::traces::Stencil;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -26,9 +25,6 @@ fn show(label: &str, events: u64, [cpu, wall, peak]: [f64; 3], peer: Option<[f64
 }
 
 fn main() -> Result<()> {
-    let prefix =
-        std::env::var_os("PARTITUR_PREFIX").ok_or("run this through `cargo xtask bench waits`")?;
-    let partitur = || Command::new(Path::new(&prefix).join("bin/partitur"));
     let events = std::env::args()
         .nth(1)
         .map_or(Ok(8), |millions| millions.parse())?
@@ -48,77 +44,24 @@ fn main() -> Result<()> {
         "CPU",
         "wall"
     );
-    let usual = Stencil {
-        ranks: 64,
-        threads: 1,
-        events,
-        calls: 20,
-        counter: false,
-    };
+    let shape = |ranks, threads| Stencil::new(ranks, threads, events);
+    let (usual, counter) = (shape(64, 1), true);
     for (label, shape, exports) in [
-        (
-            "a small trace",
-            Stencil {
-                ranks: 4,
-                events: 10_000,
-                ..usual
-            },
-            false,
-        ),
+        ("a small trace", Stencil::new(4, 1, 10_000), false),
         ("64 ranks", usual, true),
         (
             "64 ranks, nearly all MPI",
             Stencil { calls: 1, ..usual },
             false,
         ),
-        (
-            "64 ranks, a counter",
-            Stencil {
-                counter: true,
-                ..usual
-            },
-            true,
-        ),
-        (
-            "16 ranks of 4 threads",
-            Stencil {
-                ranks: 16,
-                threads: 4,
-                ..usual
-            },
-            false,
-        ),
-        (
-            "1 rank of 16 threads",
-            Stencil {
-                ranks: 1,
-                threads: 16,
-                ..usual
-            },
-            false,
-        ),
-        (
-            "512 ranks",
-            Stencil {
-                ranks: 512,
-                ..usual
-            },
-            false,
-        ),
-        (
-            "4096 ranks",
-            Stencil {
-                ranks: 4096,
-                ..usual
-            },
-            false,
-        ),
+        ("64 ranks, a counter", Stencil { counter, ..usual }, true),
+        ("16 ranks of 4 threads", shape(16, 4), false),
+        ("1 rank of 16 threads", shape(1, 16), false),
+        ("512 ranks", shape(512, 1), false),
+        ("4096 ranks", shape(4096, 1), false),
         (
             "64 ranks, ten times as long",
-            Stencil {
-                events: 10 * events,
-                ..usual
-            },
+            Stencil::new(64, 1, 10 * events),
             false,
         ),
     ] {
@@ -139,7 +82,7 @@ fn main() -> Result<()> {
                 })
             })
             .transpose()?;
-        let ours = medians(runs, || cost(partitur().arg("waits").arg(&anchor)))?;
+        let ours = medians(runs, || cost(partitur()?.arg("waits").arg(&anchor)))?;
         show(&format!("waits, {label}"), count, ours, peer);
         for format in ["perfetto", "parquet", "folded"]
             .into_iter()
@@ -148,7 +91,7 @@ fn main() -> Result<()> {
             let output = directory.path().join(format);
             let ours = medians(runs, || {
                 let cost = cost(
-                    partitur()
+                    partitur()?
                         .args(["export", "--to", format])
                         .args([&anchor, &output]),
                 )?;

@@ -1,13 +1,14 @@
-//! Large traces of a parallel program whose messages match and whose times are consistent.
+//! Traces of a parallel program whose messages match and whose times are consistent.
 //!
 //! In each step a rank computes for a random time, exchanges halos with its two neighbours in a
-//! ring, and takes part in a reduction. There are mapping tables and clock offsets, as Score-P
-//! writes them.
+//! ring, and takes part in a reduction.
 
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 use partitur_otf2::*;
+
+use super::{Trace, WORLD, location};
 
 /// The regions before the kernels.
 const REGIONS: [(&str, Paradigm, RegionRole); 9] = [
@@ -41,7 +42,6 @@ const BARRIER: u32 = 8;
 const KERNELS: u32 = 100;
 const ALL_REGIONS: u32 = REGIONS.len() as u32 + KERNELS;
 
-const WORLD: CommId = CommId(0);
 /// The longest call of a kernel, and the time between two events of MPI, in nanoseconds.
 const CALL: u64 = 20_000;
 const GAP: u64 = 100;
@@ -68,147 +68,56 @@ struct Player {
 }
 
 impl Stencil {
-    /// Writes the trace into `directory`. Returns its anchor file and its number of events.
-    pub fn write(self, directory: &Path) -> Result<(PathBuf, u64)> {
-        let layout = Layout::new(directory, "traces");
-        let options = ArchiveWriter::options().definition_chunk_size(*CHUNK_SIZES.start() * 4);
-        let mut archive = options.create(layout.clone())?;
-        let end = (self.steps() + 1) * self.period();
-        archive.define(def::ClockProperties {
-            ticks_per_second: 1_000_000_000,
-            trace_length: end,
-            ..Default::default()
-        })?;
-        let mut total = 0;
-        for rank in 0..self.ranks {
-            let (group, name) = (
-                LocationGroupId(rank),
-                archive.string(&format!("MPI Rank {rank}"))?,
-            );
-            let kind = LocationGroupType::PROCESS;
-            archive.define(def::LocationGroup {
-                id: group,
-                name,
-                kind,
-                ..Default::default()
-            })?;
-            for thread in 0..self.threads {
-                let id = location(rank, thread);
-                let player = Player {
-                    shape: self,
-                    writer: archive.events(id)?,
-                    time: 0,
-                };
-                let events = player.play(rank, thread)?;
-                total += events;
-                let mut local = archive.local_definitions(id)?;
-                let map = IdMap::Dense((0..ALL_REGIONS.into()).rev().collect());
-                local.write(def::MappingTable {
-                    kind: MappingType::REGION,
-                    map,
-                })?;
-                for (time, offset) in [(0, 0), (end, -GAP.cast_signed())] {
-                    local.write(def::ClockOffset {
-                        time,
-                        offset,
-                        deviation: 0.0,
-                    })?;
-                }
-                local.close()?;
-                let name = match thread {
-                    0 => archive.string("Master thread")?,
-                    _ => archive.string(&format!("OMP thread {thread}"))?,
-                };
-                let kind = LocationType::CPU_THREAD;
-                archive.define(def::Location {
-                    id,
-                    name,
-                    kind,
-                    events,
-                    group,
-                })?;
-            }
+    /// `ranks` of `threads` each, with 20 calls in a step and no counter.
+    pub fn new(ranks: u32, threads: u32, events: u64) -> Self {
+        Self {
+            ranks,
+            threads,
+            events,
+            calls: 20,
+            counter: false,
         }
-        self.define(&mut archive)?;
-        archive.close()?;
-        Ok((layout.anchor(), total))
     }
 
-    fn define(self, archive: &mut ArchiveWriter) -> Result<()> {
+    /// Writes the trace into `directory`. Returns its anchor file and its number of events.
+    pub fn write(self, directory: &Path) -> Result<(PathBuf, u64)> {
         let named = REGIONS.map(|(name, paradigm, role)| (name.to_owned(), paradigm, role));
-        let kernel = |number| {
+        let kernel = |it| {
             (
-                format!("kernel_{number}"),
+                format!("kernel_{it}"),
                 Paradigm::COMPILER,
                 RegionRole::FUNCTION,
             )
         };
         let regions = named.into_iter().chain((0..KERNELS).map(kernel));
-        for (id, (name, paradigm, role)) in (0..).map(RegionId).zip(regions) {
-            let name = archive.string(&name)?;
-            archive.define(def::Region {
-                id,
-                name,
-                canonical_name: name,
-                paradigm,
-                role,
-                ..Default::default()
-            })?;
-        }
-        let (ranks, threads) = (u64::from(self.ranks), u64::from(self.threads));
-        let all =
-            (0..self.ranks).flat_map(|rank| (0..self.threads).map(move |t| location(rank, t).0));
-        let mut groups = vec![
-            (
-                GroupType::COMM_LOCATIONS,
-                Paradigm::MPI,
-                (0..ranks).collect(),
-            ),
-            (GroupType::COMM_GROUP, Paradigm::MPI, (0..ranks).collect()),
+        let offsets = [
+            (0, 0),
+            ((self.steps() + 1) * self.period(), -GAP.cast_signed()),
         ];
-        if threads > 1 {
-            groups.push((GroupType::COMM_LOCATIONS, Paradigm::OPENMP, all.collect()));
-            groups.extend((0..ranks).map(|rank| {
-                let members = (rank * threads..(rank + 1) * threads).collect();
-                (GroupType::COMM_GROUP, Paradigm::OPENMP, members)
-            }));
+        let mut trace = Trace::create(directory, 1_000_000_000, offsets, regions)?;
+        let all = (0..self.ranks).flat_map(|rank| (0..self.threads).map(move |it| (rank, it)));
+        for (rank, thread) in all.clone() {
+            let player = |writer| Player {
+                shape: self,
+                writer,
+                time: 0,
+            };
+            trace.thread(rank, thread, |writer| player(writer).play(rank, thread))?;
         }
-        let mut comms = 0;
-        for (id, (kind, paradigm, members)) in (0..).map(GroupId).zip(groups) {
-            let name = archive.string(if id.0 == 1 { "MPI_COMM_WORLD" } else { "" })?;
-            archive.define(def::Group {
-                id,
-                name,
-                members,
-                kind,
-                paradigm,
-                ..Default::default()
-            })?;
-            if kind == GroupType::COMM_GROUP {
-                archive.define(def::Comm {
-                    id: CommId(comms),
-                    name,
-                    group: id,
-                    ..Default::default()
-                })?;
-                comms += 1;
+        trace.world(self.ranks)?;
+        if self.threads > 1 {
+            let (paradigm, threads) = (Paradigm::OPENMP, u64::from(self.threads));
+            let locations = all.map(|(rank, thread)| location(rank, thread).0);
+            trace.group("", GroupType::COMM_LOCATIONS, paradigm, locations)?;
+            for rank in 0..u64::from(self.ranks) {
+                let team = rank * threads..(rank + 1) * threads;
+                trace.group("", GroupType::COMM_GROUP, paradigm, team)?;
             }
         }
         if self.counter {
-            let (id, name) = (MetricMemberId(0), archive.string("cycles")?);
-            archive.define(def::MetricMember {
-                id,
-                name,
-                value_type: Type::UINT64,
-                ..Default::default()
-            })?;
-            archive.define(def::MetricClass {
-                id: MetricId(0),
-                members: vec![id],
-                ..Default::default()
-            })?;
+            trace.counters(&["cycles"])?;
         }
-        Ok(())
+        trace.close()
     }
 
     fn steps(self) -> u64 {
@@ -237,10 +146,6 @@ impl Stencil {
         let lengths = (0..self.threads).map(|thread| self.call_length(rank, thread, step));
         step * self.period() + self.calls * lengths.max().unwrap_or(0) + 12 * GAP
     }
-}
-
-fn location(rank: u32, thread: u32) -> LocationId {
-    LocationId(u64::from(thread) << 32 | u64::from(rank))
 }
 
 impl Player {

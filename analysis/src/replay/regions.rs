@@ -43,7 +43,7 @@ impl<'a> Regions<'a> {
         } = self;
         *known.entry(callee).or_insert_with(|| {
             let name = match callee {
-                Callee::Program => program.rsplit('/').next().unwrap_or(program),
+                Callee::Program => crate::wording::file_name(program),
                 Callee::BufferFlush => "TRACE BUFFER FLUSH",
                 Callee::MeasurementOff => "MEASUREMENT OFF",
                 Callee::Region(id) => {

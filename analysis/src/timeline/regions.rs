@@ -146,6 +146,6 @@ impl Regions {
     }
 
     pub fn name_program(&mut self, path: &str) {
-        self.list[PROGRAM as usize].name = path.rsplit('/').next().unwrap_or(path).into();
+        self.list[PROGRAM as usize].name = crate::wording::file_name(path).into();
     }
 }

@@ -116,9 +116,9 @@ impl Ledger {
             |&it: &usize| threads[it].number == 0 && (threads[it].rank as usize) < mpi_ranks;
         let free_rank = only(&mut (0..threads.len()).filter(is_main));
         for &(mut stay, class) in cut {
-            let Thread { rank, number, .. } = threads[stay.thread as usize];
-            let own =
-                (stay.thread - number) as usize..threads.partition_point(|it| it.rank <= rank);
+            let rank = threads[stay.thread as usize].rank;
+            let own = threads.partition_point(|it| it.rank < rank)
+                ..threads.partition_point(|it| it.rank <= rank);
             let cause = if class.is_mpi() {
                 free_rank
             } else {

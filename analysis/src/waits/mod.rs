@@ -130,13 +130,11 @@ impl Waits {
             waits.events += reader.scribe.count;
             let damage = reader.weave.damage.iter();
             waits.damage.extend(damage.map(ToString::to_string));
-            lives.extend(
-                reader
-                    .scribe
-                    .threads
-                    .iter()
-                    .map(|it| Some((it.first?, it.now))),
-            );
+            for thread in &reader.scribe.threads {
+                waits.threads[lives.len()].startup_seconds =
+                    thread.startup as f64 / ticks_per_second;
+                lives.push(thread.first.map(|first| (first, thread.now)));
+            }
         }
         let mpi_ranks = Ranks::of(trace).world(Paradigm::MPI).len();
         ledger.add_cut(&rest.cut, &waits.threads, mpi_ranks, &lives)?;
@@ -161,13 +159,16 @@ impl Waits {
 
 fn threads_of(stage: &Stage) -> Vec<Thread> {
     let threads = (0..).zip(&stage.processes).flat_map(|(rank, process)| {
+        let name = |&location| stage.trace().name(location).unwrap_or_default();
+        let numbers = crate::threads::numbers(process.locations.iter().map(name));
         let thread = move |(number, &location)| Thread {
             location,
             rank,
             number,
             seconds: 0.0,
+            startup_seconds: 0.0,
         };
-        (0..).zip(&process.locations).map(thread)
+        numbers.into_iter().zip(&process.locations).map(thread)
     });
     threads.collect()
 }

@@ -11,7 +11,7 @@ use crate::summary::Warning;
 /// Who waited for whom in a trace.
 #[derive(Debug, Default)]
 pub struct Waits {
-    /// The locations that run code, by rank and thread.
+    /// The locations that run code, by rank.
     pub threads: Vec<Thread>,
     /// The call paths. Parents come first, and 0 is the root, which stands for the program.
     pub paths: Vec<CallPath>,
@@ -38,10 +38,12 @@ pub struct Thread {
     pub location: LocationId,
     /// Its process's rank in `MPI_COMM_WORLD`. Other processes follow the last rank.
     pub rank: u32,
-    /// Its number in that process.
+    /// Its number in that process, as [`crate::threads::numbers`] gives it.
     pub number: u32,
     /// The time from its first event to its last.
     pub seconds: f64,
+    /// The part of that in `MPI_Init`.
+    pub startup_seconds: f64,
 }
 
 /// What a thread waited for.
@@ -186,6 +188,11 @@ impl Waits {
     /// All waiting, summed over the threads.
     pub fn waiting_seconds(&self) -> f64 {
         self.waits.iter().fold(0.0, |sum, wait| sum + wait.seconds)
+    }
+
+    /// Whether a call path lies in `MPI_Init`.
+    pub fn is_startup(&self, path: u32) -> bool {
+        (self.names(path).iter()).any(|&name| matches!(name, "MPI_Init" | "MPI_Init_thread"))
     }
 
     /// The names of a call path's regions, as [`call_path_names`] gives them.

@@ -41,6 +41,8 @@ pub(super) struct Thread {
     /// The times of its first and its latest event.
     pub first: Option<u64>,
     pub now: u64,
+    /// Its ticks in `MPI_Init`.
+    pub startup: u64,
     pub lap: Lap,
     /// The outermost open call of MPI, and its operations so far.
     call: Option<Open>,
@@ -251,6 +253,9 @@ impl Scribe<'_> {
     fn end_call(&mut self, index: usize, call: Open) {
         let stay = self.stay(index, call);
         let thread = &mut self.threads[index];
+        if call.class == Class::Init {
+            thread.startup += stay.ticks();
+        }
         let is_unproven = |it: &Operation| it.verb == Verb::Send;
         if !matches!(call.class, Class::Mpi | Class::Init)
             && thread.operations.iter().all(is_unproven)

@@ -11,9 +11,11 @@ use crate::progress::Progress;
 /// The notes and stretches of one round, over all processes.
 const ROUND: usize = 1 << 17;
 /// With many processes, each finds nothing of its own in the cache when its turn comes. Its batch
-/// must be worth that, as far as the memory for `MOST_ROUND` goes.
+/// must be worth that, as far as the memory for `MOST_ROUND` goes, and if enough rounds
+/// follow to pay for getting that memory.
 const WORTHWHILE_BATCH: usize = 512;
 const MOST_ROUND: usize = 1 << 21;
+const LEAST_ROUNDS: usize = 32;
 const LEAST_BATCH: usize = 128;
 
 /// Hands `take` a batch of each process, round by round, while the next ones are read.
@@ -25,7 +27,8 @@ pub(super) fn read(
     // A busy process needs more room than the others to advance as far.
     let size = |reader: &Reader| reader.scribe.process.events as f64 + 1.0;
     let all: f64 = readers.iter().map(size).sum();
-    let least = (MOST_ROUND / readers.len().max(1)).clamp(LEAST_BATCH, WORTHWHILE_BATCH);
+    let round = MOST_ROUND.min(all as usize / LEAST_ROUNDS);
+    let least = (round / readers.len().max(1)).clamp(LEAST_BATCH, WORTHWHILE_BATCH);
     let room = |reader| ((ROUND as f64 * size(reader) / all) as usize).max(least);
     let rooms: Vec<_> = readers.iter().map(room).collect();
     let batch = |reader: &Reader| Batch::new(reader.scribe.process);

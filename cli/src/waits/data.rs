@@ -6,8 +6,8 @@ use std::path::Path;
 use partitur_analysis::waits::Waits;
 use serde_json::Value;
 
-use super::{SEPARATOR, Table};
-use crate::output::data::{warning, write_table};
+use super::{Lives, SEPARATOR, Table};
+use crate::output::data::{object, warning, write_object, write_table};
 
 type Rows<'a> = Box<dyn Iterator<Item = Vec<Value>> + 'a>;
 
@@ -77,7 +77,7 @@ pub fn write_json(
     out: &mut impl Write,
     experiment: &Path,
     waits: &Waits,
-    thread_seconds: f64,
+    lives: Lives,
     top: usize,
 ) -> Result<()> {
     let head: [(_, Value); _] = [
@@ -88,37 +88,23 @@ pub fn write_json(
         ("events", waits.events.into()),
         ("messages", waits.messages.into()),
         ("seconds", waits.seconds.into()),
-        ("thread_seconds", thread_seconds.into()),
+        ("thread_seconds", lives.seconds.into()),
+        ("startup_seconds", lives.startup.into()),
         ("waiting_seconds", waits.waiting_seconds().into()),
         ("critical_path_seconds", waits.critical_path.seconds.into()),
     ];
-    write!(out, "{{")?;
-    for (index, (key, value)) in head.into_iter().enumerate() {
-        write!(
-            out,
-            "{}\n  \"{key}\": {value}",
-            if index == 0 { "" } else { "," }
-        )?;
-    }
-    for (key, which) in [
+    let lists = [
         ("waits", Table::Waits),
         ("matrix", Table::Matrix),
         ("critical_path", Table::CriticalPath),
-    ] {
-        write!(out, ",\n  \"{key}\": [")?;
+    ];
+    let list = |(key, which)| {
         let (columns, rows) = table(waits, which);
-        for (index, row) in rows.take(top).enumerate() {
-            write!(out, "{}\n    {{", if index == 0 { "" } else { "," })?;
-            for (index, (column, value)) in columns.iter().zip(row).enumerate() {
-                write!(
-                    out,
-                    "{}\"{column}\":{value}",
-                    if index == 0 { "" } else { "," }
-                )?;
-            }
-            write!(out, "}}")?;
-        }
-        write!(out, "\n  ]")?;
-    }
-    writeln!(out, "\n}}")
+        (
+            key,
+            rows.take(top)
+                .map(|row| object(columns.iter().copied(), row)),
+        )
+    };
+    write_object(out, head, lists.into_iter().map(list))
 }

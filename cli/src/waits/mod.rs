@@ -1,16 +1,20 @@
 //! `partitur waits`: who waited for whom, and why.
 
 mod data;
+mod paths;
 mod text;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use partitur_analysis::summary::{Summary, Warning};
 use partitur_analysis::waits::Waits;
+use partitur_cube::Reader;
 
-use crate::experiment::ExperimentArg;
+use crate::experiment::{Experiment, ExperimentArg};
 use crate::output::{self, Format};
+use crate::ranges::{self, IdRange};
 use crate::{progress, terminal};
 
 /// What stands between the regions of a call path.
@@ -34,9 +38,9 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     table: Table,
 
-    /// Show only the waiting of these ranks
-    #[arg(long, value_name = "RANK", value_delimiter = ',')]
-    rank: Vec<u32>,
+    /// Show only the waiting of these ranks, such as 0,4-7
+    #[arg(long, value_name = "RANKS", value_delimiter = ',')]
+    rank: Vec<IdRange>,
 
     /// Show only the N longest rows of each table [default: 5 for text, else all]
     #[arg(long, value_name = "N")]
@@ -58,6 +62,13 @@ enum Table {
     CriticalPath,
 }
 
+/// The time of all threads that are shown, and the part of it in `MPI_Init`.
+#[derive(Clone, Copy)]
+struct Lives {
+    seconds: f64,
+    startup: f64,
+}
+
 const SCREENFUL: usize = 5;
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -68,16 +79,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let experiment = args.experiment.find()?;
     let trace = experiment.require_trace()?.open()?;
     let mut waits = progress::show("finding waits", |progress| Waits::of(&trace, progress))?;
-    if let Some(rank) = args.rank.iter().find(|&&rank| rank >= waits.ranks()) {
-        anyhow::bail!("there is no rank {rank}: the trace has {}", waits.ranks());
-    }
-    let is_chosen = |rank| args.rank.is_empty() || args.rank.contains(&rank);
+    ranges::check("rank", &args.rank, 0..waits.ranks().into())?;
+    waits.warnings.extend(shortage_of_cores(&experiment));
+    let is_chosen = |rank: u32| ranges::allow(&args.rank, rank.into());
     let threads = &waits.threads;
     waits
         .waits
         .retain(|wait| is_chosen(threads[wait.thread as usize].rank));
     let chosen = threads.iter().filter(|thread| is_chosen(thread.rank));
-    let thread_seconds = chosen.fold(0.0, |sum, thread| sum + thread.seconds);
+    let lives = Lives {
+        seconds: chosen.clone().fold(0.0, |sum, it| sum + it.seconds),
+        startup: chosen.fold(0.0, |sum, it| sum + it.startup_seconds),
+    };
 
     let is_brief = args.format == Format::Text && !args.all;
     let top = args
@@ -85,16 +98,24 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .unwrap_or(if is_brief { SCREENFUL } else { usize::MAX });
     let (mut out, path) = (terminal::stdout(), &experiment.path);
     match args.format {
-        Format::Text => text::write(&mut out, path, &waits, thread_seconds, top)?,
-        Format::Json => data::write_json(&mut out, path, &waits, thread_seconds, top)?,
+        Format::Text => text::write(&mut out, path, &waits, lives, top)?,
+        Format::Json => data::write_json(&mut out, path, &waits, lives, top)?,
         Format::Csv => {
-            for warning in &waits.warnings {
-                writeln!(io::stderr(), "partitur: {}", output::warning(warning))?;
-            }
+            output::warn(&waits.warnings)?;
             data::write_csv(&mut out, &waits, args.table, top)?;
         }
     }
     out.flush()?;
     let is_whole = waits.damage.is_empty() && trace.damage().is_empty();
-    Ok(ExitCode::from(u8::from(!is_whole)))
+    Ok(output::status(is_whole))
+}
+
+/// Only the profile tells. One that cannot be read takes nothing from the trace.
+fn shortage_of_cores(experiment: &Experiment) -> Option<Warning> {
+    let profile = Reader::open(experiment.profile.as_ref()?).ok()?;
+    profile
+        .definitions()
+        .attribute(partitur_analysis::marks::CORES)?;
+    let mut doubts = Summary::of(&profile).ok()?.doubts.into_iter();
+    doubts.find(|doubt| doubt.kind == "oversubscribed")
 }

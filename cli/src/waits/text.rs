@@ -7,7 +7,7 @@ use std::path::Path;
 use partitur_analysis::waits::{Kind, Wait, Waits};
 use partitur_analysis::wording::{of, percent, seconds};
 
-use super::SEPARATOR;
+use super::{Lives, paths};
 use crate::output::table::{Column, Table};
 use crate::output::warning;
 use crate::terminal::{self, safe};
@@ -15,6 +15,8 @@ use crate::terminal::{self, safe};
 /// How many runs of ranks a list names.
 const MOST_RUNS: usize = 4;
 const INDENT: &str = "          ";
+/// What a line of a wait has beside its call path.
+const WORDS: usize = 56;
 
 struct Page<'a, W> {
     out: &'a mut W,
@@ -22,7 +24,7 @@ struct Page<'a, W> {
     width: usize,
     top: usize,
     /// The time of all threads that are shown.
-    whole: f64,
+    lives: Lives,
 }
 
 fn label(kind: Kind) -> &'static str {
@@ -73,7 +75,7 @@ pub fn write(
     out: &mut impl Write,
     experiment: &Path,
     waits: &Waits,
-    whole: f64,
+    lives: Lives,
     top: usize,
 ) -> Result<()> {
     let width = terminal::width().unwrap_or(usize::MAX);
@@ -82,7 +84,7 @@ pub fn write(
         waits,
         width,
         top,
-        whole,
+        lives,
     };
     for reason in &waits.warnings {
         page.say("", &warning(reason))?;
@@ -98,7 +100,13 @@ pub fn write(
     );
     page.say("", &run)?;
     if waits.waits.is_empty() {
-        page.heading("No thread waits for another.")?;
+        page.heading("No thread waits for another in a recorded call.")?;
+        if waits.threads.len() > waits.ranks() as usize {
+            page.say(
+                "",
+                "Locks and channels that are not recorded, such as Rust's, count as work.",
+            )?;
+        }
     } else {
         page.kinds()?;
         page.longest()?;
@@ -143,10 +151,6 @@ impl<W: Write> Page<'_, W> {
         .write(self.out, self.width)
     }
 
-    fn path(&self, path: u32) -> String {
-        self.waits.names(path).join(SEPARATOR)
-    }
-
     /// Names some threads by their ranks, their numbers or both, as the run needs it.
     fn who(&self, threads: impl Iterator<Item = u32> + Clone) -> String {
         let threads = threads.map(|thread| &self.waits.threads[thread as usize]);
@@ -182,9 +186,15 @@ impl<W: Write> Page<'_, W> {
 
     fn kinds(&mut self) -> Result<()> {
         let waiting = self.waits.waiting_seconds();
-        let (time, share) = (seconds(waiting), percent(waiting / self.whole));
+        let whole = self.lives.seconds - self.lives.startup;
+        let (time, share) = (seconds(waiting), percent(waiting / whole));
+        let apart = if self.lives.startup > 0.0 {
+            " outside MPI_Init"
+        } else {
+            ""
+        };
         self.heading(&format!(
-            "Waiting takes {time}, {share} of the time of all threads:"
+            "Waiting takes {time}, {share} of the time of all threads{apart}:"
         ))?;
         let kinds = sums(
             self.waits
@@ -193,7 +203,7 @@ impl<W: Write> Page<'_, W> {
                 .map(|wait| (wait.kind, wait.seconds)),
         );
         self.table(
-            Self::times(&kinds, self.whole),
+            Self::times(&kinds, whole),
             "kind",
             kinds.iter().map(|row| label(row.0).into()),
         )
@@ -211,12 +221,20 @@ impl<W: Write> Page<'_, W> {
         let mut groups = Vec::from_iter(groups);
         groups.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
         self.heading("The longest waits:")?;
-        for ((kind, path, cause_path), (time, waits)) in groups.iter().take(self.top) {
+        let shown = &groups[..groups.len().min(self.top)];
+        let names = Vec::from_iter(
+            shown
+                .iter()
+                .map(|((_, path, _), _)| paths::names(self.waits, *path)),
+        );
+        let room = self.width.saturating_sub(WORDS);
+        for (index, ((kind, path, cause_path), (time, waits))) in shown.iter().enumerate() {
+            let near = paths::near(&names, index);
             let count = waits.iter().map(|wait| wait.count as usize).sum();
             let what = format!(
                 "{} in {}: {}, {}",
                 label(*kind),
-                self.path(*path),
+                paths::fitted(&names[index], near, room),
                 self.who(waits.iter().map(|wait| wait.thread)),
                 of(count, "time", "times"),
             );
@@ -226,7 +244,13 @@ impl<W: Write> Page<'_, W> {
                     .iter()
                     .filter_map(|wait| Some((wait.cause_thread?, wait.seconds))),
             );
-            let place = cause_path.map(|path| format!(" in {}", self.path(path)));
+            let place = cause_path.map(|cause| {
+                if cause == *path {
+                    return " in the same place".into();
+                }
+                let cause = paths::beside(paths::names(self.waits, cause), &names[index]);
+                format!(" in {}", paths::fitted(&cause, &[], room))
+            });
             let why = format!(
                 "caused by {}{}",
                 self.mostly(&causes, *time),
@@ -266,12 +290,11 @@ impl<W: Write> Page<'_, W> {
 
     fn critical_path(&mut self) -> Result<()> {
         let critical = &self.waits.critical_path;
-        let paths = sums(
-            critical
-                .shares
-                .iter()
-                .map(|share| (share.path, share.seconds)),
-        );
+        let all = sums(critical.shares.iter().map(|it| (it.path, it.seconds)));
+        let (startup, paths): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .partition(|row| self.waits.is_startup(row.0));
+        let startup = startup.iter().fold(0.0, |sum, row| sum + row.1);
         if paths.is_empty() {
             return Ok(());
         }
@@ -288,7 +311,7 @@ impl<W: Write> Page<'_, W> {
             excess if excess > time * 1e-9 => seconds(excess),
             _ => seconds(0.0),
         };
-        let mut numbers = Self::times(shown, critical.seconds);
+        let mut numbers = Self::times(shown, critical.seconds - startup);
         numbers.push(Column::new("above mean", shown.iter().map(excess)));
         numbers.push(Column::new(
             "mostly on",
@@ -301,12 +324,25 @@ impl<W: Write> Page<'_, W> {
                 )
             }),
         ));
-        let names: Vec<_> = shown.iter().map(|row| self.path(row.0)).collect();
-        let length = seconds(critical.seconds);
+        let names = Vec::from_iter(shown.iter().map(|row| paths::names(self.waits, row.0)));
+        let table = Table {
+            numbers,
+            names: &Column::new("", std::iter::empty()),
+            sources: None,
+        };
+        let (room, numbers) = (
+            self.width.saturating_sub(table.numbers_width()),
+            table.numbers,
+        );
+        let name = |index: usize| paths::fitted(&names[index], paths::near(&names, index), room);
+        let mut length = seconds(critical.seconds - startup);
+        if startup > 0.0 {
+            length += &format!(", after {} in MPI_Init", seconds(startup));
+        }
         self.heading(&format!(
             "The critical path takes {length}. Only time saved on it shortens the run:"
         ))?;
-        self.table(numbers, "call path", names.into_iter())?;
+        self.table(numbers, "call path", (0..names.len()).map(name))?;
         self.rest(paths.len())
     }
 }

@@ -13,6 +13,11 @@ const ODD: &str = "=a,\"b\"\u{1b}[2J;";
 
 /// In each step rank 1 spends 2 s in a region of its own before it sends, and rank 0 waits.
 fn trace(steps: u64) -> TempDir {
+    trace_within(steps, &[])
+}
+
+/// All of it happens inside the `callers`.
+fn trace_within(steps: u64, callers: &[&str]) -> TempDir {
     let directory = tempdir().unwrap();
     let write = || -> Result<()> {
         let mut writer = ArchiveWriter::create(Layout::new(directory.path(), "traces"))?;
@@ -21,7 +26,9 @@ fn trace(steps: u64) -> TempDir {
             ..Default::default()
         })?;
         let [work, send, receive] = [0, 1, 2].map(RegionId);
-        for (id, name) in [(work, ODD), (send, "MPI_Send"), (receive, "MPI_Recv")] {
+        let callers = Vec::from_iter((3..).map(RegionId).zip(callers.iter().copied()));
+        let own = [(work, ODD), (send, "MPI_Send"), (receive, "MPI_Recv")];
+        for &(id, name) in own.iter().chain(&callers) {
             let name = writer.string(name)?;
             writer.define(def::Region {
                 id,
@@ -50,6 +57,10 @@ fn trace(steps: u64) -> TempDir {
         })?;
         let [mut first, mut second] =
             [writer.events(LocationId(0))?, writer.events(LocationId(1))?];
+        for &(caller, _) in &callers {
+            first.enter(0, caller)?;
+            second.enter(0, caller)?;
+        }
         for time in (0..steps).map(|step| 4 * step) {
             first.enter(time, receive)?;
             first.write(
@@ -109,6 +120,19 @@ fn text_names_the_waiter_and_the_cause() {
         "{narrow}"
     );
     assert!(succeeds(&mut command(trace.path(), "waits --rank 1")).contains("No thread waits"));
+}
+
+#[test]
+fn long_call_paths_lose_their_outer_callers() {
+    let solve = "solve(Matrix const&, Vector const&, Vector&)";
+    let trace = trace_within(1, &["main", "the_outer_loop_over_time", solve]);
+    let text = succeeds(command(trace.path(), "waits --rank 0-1").env("COLUMNS", "90"));
+    for part in [
+        "late sender in … > solve > MPI_Recv: rank 0",
+        "caused by rank 1 in … > solve > =a",
+    ] {
+        assert!(text.contains(part), "{part}\n{text}");
+    }
 }
 
 #[test]

@@ -72,7 +72,8 @@ fn planted_delays_are_found_and_exported() {
     let scratch = Scratch::new();
     job(&scratch).ok();
     let (result, trace) = (waits(&scratch), scratch.trace());
-    assert_eq!(result["warnings"], serde_json::json!([]));
+    let mut warnings = result["warnings"].as_array().unwrap().iter();
+    assert_eq!(warnings.find(|it| it["kind"] != "oversubscribed"), None);
     for (kind, region, cause) in [
         ("late_sender", "MPI_Recv", "before send"),
         ("late_receiver", "MPI_Ssend", "before \"receive\"; <b>"),

@@ -58,7 +58,14 @@ impl Job<'_> {
                 let events = writer.play(id, CommId(2 + rank), script)?;
                 // Ranks must not be taken from the order of the processes.
                 let group = LocationGroupId(1000 - rank);
+                // Nor threads' numbers from theirs.
+                let name = match thread {
+                    0 => "Master thread".into(),
+                    _ => format!("OMP thread {}", threads.len() as u64 - thread),
+                };
+                let name = writer.archive.string(&name)?;
                 writer.archive.define(def::Location {
+                    name,
                     id,
                     events,
                     group,

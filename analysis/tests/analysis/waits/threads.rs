@@ -141,3 +141,25 @@ fn a_barrier_that_a_thread_never_reaches_is_unfinished() {
         [("unfinished", 0), ("incomplete_collectives", 1)]
     );
 }
+
+#[test]
+fn workers_have_their_numbers_in_the_team() {
+    let waits = threads(&["0 MPI_Init(3) 5", "0 work(5)", "0 work(5)"]);
+    let shown = waits
+        .threads
+        .iter()
+        .map(|it| (it.number, it.startup_seconds));
+    assert_eq!(Vec::from_iter(shown), [(0, 3.0), (2, 0.0), (1, 0.0)]);
+}
+
+#[test]
+fn a_thread_that_is_read_ahead_is_blamed_for_what_it_did_in_time() {
+    let waits = threads(&[
+        "0 fork { p(produce(10) create:1 other(20) produce(21) other(90) omp_barrier(91)) }",
+        "0 { p(omp_barrier(11 switch:1 task(90) complete:1 switch:0 91)) }",
+    ]);
+    assert_eq!(
+        found(&waits),
+        ["wait_at_barrier 10 1:p/omp_barrier < 0:p/produce"]
+    );
+}

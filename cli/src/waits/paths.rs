@@ -1,0 +1,56 @@
+//! Call paths in as few words as tell them apart.
+
+use partitur_analysis::waits::Waits;
+use partitur_analysis::wording::brief_name;
+use unicode_width::UnicodeWidthStr;
+
+use super::SEPARATOR;
+
+const GAP: &str = "…";
+
+/// The names of a path's regions, outermost first.
+pub type Names<'a> = Vec<&'a str>;
+
+pub fn names(waits: &Waits, path: u32) -> Names<'_> {
+    waits.names(path).into_iter().map(brief_name).collect()
+}
+
+fn shared_start(one: &[&str], other: &[&str]) -> usize {
+    one.iter().zip(other).take_while(|(a, b)| a == b).count()
+}
+
+/// `path` without the callers that it has in common with `known`, but for the innermost.
+pub fn beside<'a>(mut path: Names<'a>, known: &[&str]) -> Names<'a> {
+    let callers = shared_start(&path, known).min(path.len().saturating_sub(1));
+    if callers > 1 {
+        path.splice(..callers - 1, [GAP]);
+    }
+    path
+}
+
+/// The rows that a reader sees together with the one at `index`.
+pub fn near<T>(rows: &[T], index: usize) -> &[T] {
+    const LINES: usize = 20;
+    &rows[index.saturating_sub(LINES)..rows.len().min(index + LINES)]
+}
+
+/// Leaves out callers of `path`, outermost first, until it fits `room`. Its own caller stays, and
+/// so do the names at which it parts from those of the `others` that end alike.
+pub fn fitted(path: &[&str], others: &[Names], room: usize) -> String {
+    let mut shown = path.to_vec();
+    let ending = path.len().saturating_sub(2);
+    let alike = others.iter().filter(|it| it.ends_with(&path[ending..]));
+    let partings: Vec<_> = alike.map(|other| shared_start(path, other)).collect();
+    let join = |shown: &[&str]| {
+        let mut shown = shown.to_vec();
+        shown.dedup_by(|a, b| *a == GAP && *b == GAP);
+        shown.join(SEPARATOR)
+    };
+    for index in (0..ending).filter(|index| !partings.contains(index)) {
+        if join(&shown).width() <= room {
+            break;
+        }
+        shown[index] = GAP;
+    }
+    join(&shown)
+}

@@ -196,7 +196,7 @@ fn bad_input_says_what_to_do() {
         "export --to perfetto only.cubex new",
         "export --to parquet only.cubex new",
     ] {
-        fails(here, line, "PARTITUR_ENABLE_TRACING=true");
+        fails(here, line, "has a profile but no trace");
         assert!(!here.join("new").exists());
     }
     for format in ["perfetto", "folded", "parquet"] {

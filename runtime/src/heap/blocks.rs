@@ -12,7 +12,7 @@
 use crate::os;
 use partitur_spool::memory::{self, Link, Zeroable};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 const WIDTH: usize = 1 << 15;
 /// A leaf covers 4 MiB of addresses.
@@ -24,8 +24,22 @@ const LARGE: usize = 256;
 /// Up to 2^30 leaves of `N` entries, which take memory only where they are written.
 pub(super) struct Radix<T: 'static, const N: usize>(&'static [Link<[Link<[T; N]>; WIDTH]>; WIDTH]);
 
+/// The address space that tables may still take. A forked child has its parent's mapped too.
+static ROOM: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// Tables take a small part of a process's `limit` at most, lest the program's own `malloc` fail.
+pub(super) fn keep_within(limit: usize) {
+    ROOM.fetch_min(limit / 16, Relaxed);
+}
+
 fn array<T: Zeroable, const N: usize>() -> Option<&'static [T; N]> {
-    memory::zeroed(N)?.first_chunk()
+    os::shielded(|| memory::zeroed(N))?.first_chunk()
+}
+
+fn array_if_room<T: Zeroable, const N: usize>() -> Option<&'static [T; N]> {
+    let less = |room: usize| room.checked_sub(size_of::<[T; N]>());
+    ROOM.fetch_update(Relaxed, Relaxed, less).ok()?;
+    array()
 }
 
 impl<T: Zeroable + Sync, const N: usize> Radix<T, N> {
@@ -45,11 +59,9 @@ impl<T: Zeroable + Sync, const N: usize> Radix<T, N> {
 
     #[cold]
     fn add_leaf(&self, number: usize) -> Option<&'static [T; N]> {
-        os::shielded(|| {
-            let top = &self.0[number / WIDTH % WIDTH];
-            let middle = top.get().or_else(|| Some(top.set_if_empty(array()?)))?;
-            Some(middle[number % WIDTH].set_if_empty(array()?))
-        })
+        let top = &self.0[number / WIDTH % WIDTH];
+        let middle = (top.get()).or_else(|| Some(top.set_if_empty(array_if_room()?)))?;
+        Some(middle[number % WIDTH].set_if_empty(array_if_room()?))
     }
 }
 

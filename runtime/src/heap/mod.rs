@@ -111,7 +111,7 @@ impl Heap {
     #[cold]
     fn lose<T>(&self) -> Option<T> {
         let text = format_args!(
-            "there is no room to follow more allocations; some are missing, or count for the program's root"
+            "there is no room to follow more allocations, as under a tight `ulimit -v`; some are missing, or count for the program's root"
         );
         self.books.get()?.session.lose(Loss::Blocks, 1, text);
         None

@@ -2,7 +2,7 @@
 //!
 //! That takes an allocator that reports to us, and a measurement. Either can come first.
 
-use super::blocks::{Blocks, Radix};
+use super::blocks::{self, Blocks, Radix};
 use super::curve::Curve;
 use super::shared::{ACCOUNTS, Accounts};
 use super::{Books, HEAP, Heap, Level};
@@ -42,7 +42,22 @@ pub fn is_asked_for() -> Option<bool> {
     is_ready.then(|| partitur_config::asks_for_memory(variable))
 }
 
+/// The lower of `ulimit -v` and `ulimit -d`, in bytes.
+fn address_space() -> usize {
+    let [all, data] = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
+        let mut limit = libc::rlimit {
+            rlim_cur: libc::RLIM_INFINITY,
+            rlim_max: libc::RLIM_INFINITY,
+        };
+        // SAFETY: the call only fills the local.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur as usize
+    });
+    all.min(data)
+}
+
 fn new_heap(starts: bool) -> Option<&'static Heap> {
+    blocks::keep_within(address_space());
     let books = memory::zeroed::<Link<Books>>(1)?.first()?;
     let page = ptr::from_ref(books).cast_mut().cast();
     // SAFETY: the link has the page to itself, and zero is a valid one.

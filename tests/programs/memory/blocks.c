@@ -124,6 +124,13 @@ static void killed(void)
     IN("grow", for (int i = 0; i < MANY; i++) many[i] = malloc(1000); free(many[0]); raise(SIGKILL));
 }
 
+/* Takes 200 MB in small blocks. */
+static void crowd(void)
+{
+    for (int i = 0; i < 800000; i++)
+        assert(malloc(240));
+}
+
 __attribute__((noinline)) void brief(void) { free(malloc(10)); }
 
 static void calls(void)
@@ -140,5 +147,6 @@ int main(int count, char **arguments)
     SCENE(threads);
     SCENE(forks);
     SCENE(killed);
+    SCENE(crowd);
     SCENE(calls);
 }

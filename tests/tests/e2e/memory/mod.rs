@@ -201,6 +201,18 @@ fn a_killed_job_keeps_its_numbers_and_a_short_curve() {
 }
 
 #[test]
+fn the_table_of_blocks_leaves_a_limited_address_space_to_the_program() {
+    let scratch = Scratch::new();
+    let program = build(&scratch, "blocks.c");
+    let script = "ulimit -d 245000; SCOREP_MEMORY_RECORDING=true exec $0 crowd";
+    let run = scratch.measure("sh").args(["-c", script]).arg(program);
+    assert!(run.ok().stderr.contains("no room to follow"));
+    let profile = scratch.profile();
+    let lost: u64 = (profile.attributes["partitur::count::lost_allocations"].parse()).unwrap();
+    assert_eq!(totals(&profile)[0] + lost, 800_000);
+}
+
+#[test]
 fn a_demoted_function_keeps_its_allocations() {
     let scratch = Scratch::new();
     let mut compiler = scratch.command("partitur").args(["cc", "--memory", "gcc"]);

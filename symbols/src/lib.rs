@@ -24,4 +24,4 @@ mod names;
 pub use frames::Frame;
 pub use lines::Source;
 pub use module::{Module, Modules};
-pub use names::{function_name, is_outlined, source_symbol};
+pub use names::{function_name, is_cpp, is_outlined, source_symbol};

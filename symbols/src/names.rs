@@ -25,6 +25,11 @@ fn ends_in_hash(symbol: &[u8]) -> bool {
     (symbol.len().checked_sub(20)).is_some_and(|at| symbol[at..].starts_with(b"17h"))
 }
 
+/// Whether a [`source_symbol`] is a C++ one.
+pub fn is_cpp(symbol: &[u8]) -> bool {
+    symbol.starts_with(b"_Z") && !ends_in_hash(symbol)
+}
+
 /// Flang writes each scope in lower case after a capital: `M` for a module, `P` for the procedure.
 fn flang_name(scopes: &str) -> Option<String> {
     let is_mark = |c: char| c.is_ascii_uppercase();

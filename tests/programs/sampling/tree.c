@@ -20,6 +20,13 @@ KEPT void marked(void) {
     SCOREP_USER_REGION_END(step)
 }
 
+KEPT void both(void) {
+    SCOREP_USER_FUNC_DEFINE()
+    SCOREP_USER_FUNC_BEGIN()
+    BURN(10);
+    SCOREP_USER_FUNC_END()
+}
+
 KEPT void first(void) { marked(); }
 KEPT void second(void) { marked(); }
 
@@ -60,6 +67,7 @@ int main(int count, char **arguments) {
     const char *what = count > 1 ? arguments[1] : "";
     if (!strcmp(what, "shares")) {
         heavy();
+        both();
         first();
         second();
         sleeper();

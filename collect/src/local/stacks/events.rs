@@ -5,6 +5,7 @@
 //! nodes of its tree. A sample without a generator says where the next Enter comes from.
 
 use super::Stacks;
+use super::functions::stands_for;
 use crate::merge::Unified;
 use partitur_otf2::block::{self, Decoder, Position};
 use partitur_otf2::{CallingContextId, Event, InterruptGeneratorId, Record, RegionId};
@@ -75,8 +76,17 @@ struct Translator<'a> {
 impl Translator<'_> {
     fn inside(&mut self, region: RegionId) -> Option<(u32, u32)> {
         let innermost = self.open.last().map_or(NONE, |open| open.1);
-        let parent = self.caller.take().unwrap_or(innermost);
+        let caller = self.caller.take().unwrap_or(innermost);
         let region = self.stacks.mapping.get(Kind::Region, region.0)?;
+        let unified = &*self.contexts.unified;
+        let parent = match unified.get(Kind::Context, caller) {
+            Some(Definition::Context {
+                parent,
+                region: frame,
+                ..
+            }) if stands_for(unified, region, frame) => parent,
+            _ => caller,
+        };
         Some((parent, self.contexts.child(parent, region)))
     }
 

@@ -6,24 +6,34 @@ use crate::text;
 use foldhash::HashMap;
 use partitur_otf2::{Paradigm, RegionRole};
 use partitur_spool::{Definition, Kind, NONE, Region};
-use partitur_symbols::{Frame, function_name, is_outlined, source_symbol};
+use partitur_symbols::{Frame, function_name, is_cpp, is_outlined, source_symbol};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 
 const OPENMP_RUNTIMES: [&str; 4] = ["libgomp", "libomp", "libiomp", "libnvomp"];
 const C_LIBRARIES: [&str; 5] = ["libc.so", "libc-", "libpthread", "ld-linux", "ld-2"];
-/// What the crate and the static library put into the program itself. The crate's own functions
-/// may call the program's, as that of a future does; the others never.
-const OWN_FUNCTIONS: [(&str, Origin); 8] = [
+/// What Rust's library, our crate and our static library put into the program itself. The first
+/// match counts. The crate's own functions may call the program's, as that of a future does.
+const BY_NAME: [(&str, Origin); 11] = [
+    ("std::rt::lang_start", Origin::RustStart),
+    ("std::", Origin::Standard),
+    ("core::", Origin::Standard),
+    ("alloc::", Origin::Standard),
+    ("__rust_try", Origin::Standard),
     ("partitur::", Origin::Wrapper),
-    ("<partitur::", Origin::Wrapper),
     ("partitur_runtime::", Origin::Ours),
-    ("<partitur_runtime::", Origin::Ours),
     ("partitur_user_", Origin::Ours),
     ("SCOREP_User_", Origin::Ours),
     ("scorep_f_", Origin::Ours),
     ("SCOREP_F_", Origin::Ours),
+];
+
+/// Its inlined functions may have no module in their names.
+const RUST_LIBRARY: [&str; 3] = [
+    "library/std/src/",
+    "library/core/src/",
+    "library/alloc/src/",
 ];
 
 /// What decides whether a function is shown.
@@ -33,7 +43,10 @@ pub(super) enum Origin {
     /// The body of an OpenMP construct, which has a region of its own.
     Outlined,
     OpenMp,
-    CLibrary,
+    /// Of the C library, or of Rust's.
+    Standard,
+    /// What the C `main` of a Rust program calls.
+    RustStart,
     /// A frame that stands for no function.
     Placeholder,
     /// One of ours that is left out.
@@ -64,7 +77,7 @@ pub(super) struct Functions<'a> {
     /// Path and build id.
     modules: Vec<(&'a [u8], &'a [u8])>,
     at: HashMap<(u32, u64), Rc<[Function]>>,
-    /// The region, and what [`OWN_FUNCTIONS`] says.
+    /// The region, and what [`BY_NAME`] says.
     regions: HashMap<Identity, (u32, Option<Origin>)>,
 }
 
@@ -146,7 +159,7 @@ impl<'a> Functions<'a> {
         let is_among = |names: &[&str]| names.iter().any(|name| file.starts_with(name));
         let mut origin = match frames.first_mut() {
             _ if is_among(&OPENMP_RUNTIMES) => Origin::OpenMp,
-            _ if is_among(&C_LIBRARIES) => Origin::CLibrary,
+            _ if is_among(&C_LIBRARIES) => Origin::Standard,
             Some(frame) if is_outlined(&frame.symbol) => Origin::Outlined,
             _ => Origin::Program,
         };
@@ -157,7 +170,7 @@ impl<'a> Functions<'a> {
                 .into();
         }
         let function = |frame: &Frame| {
-            let (region, ours) = self.region(frame);
+            let (region, by_name) = self.region(frame);
             let own = match origin {
                 // Clang inlines the body into a second outlined function.
                 Origin::Program if is_outlined(&frame.symbol) => Origin::Outlined,
@@ -174,7 +187,7 @@ impl<'a> Functions<'a> {
             Function {
                 region,
                 line: line.unwrap_or(NONE),
-                origin: ours.unwrap_or(own),
+                origin: by_name.unwrap_or(own),
             }
         };
         frames.iter().map(function).collect()
@@ -193,9 +206,9 @@ impl<'a> Functions<'a> {
                 source_symbol(&frame.symbol),
             ),
         };
-        let mut own = OWN_FUNCTIONS.into_iter();
-        let ours =
-            own.find_map(|(start, origin)| name.starts_with(start.as_bytes()).then_some(origin));
+        let by_name = origin_of(&name).filter(|&it| it != Origin::Standard || !is_cpp(symbol));
+        let is_standard = RUST_LIBRARY.iter().any(|folder| file.contains(folder));
+        let by_name = by_name.or(is_standard.then_some(Origin::Standard));
         let region = Definition::Region(Region {
             name: &name,
             canonical_name: if name == symbol { b"" } else { symbol },
@@ -205,11 +218,32 @@ impl<'a> Functions<'a> {
             paradigm: Paradigm::SAMPLING.0,
             flags: 0,
         });
-        let region = if ours.is_some() {
-            NONE
-        } else {
-            self.add(&region)
+        let region = match by_name {
+            Some(Origin::Wrapper | Origin::Ours) => NONE,
+            _ => self.add(&region),
         };
-        *self.regions.entry(key).or_insert((region, ours))
+        *self.regions.entry(key).or_insert((region, by_name))
     }
+}
+
+fn origin_of(name: &[u8]) -> Option<Origin> {
+    // A method of a trait begins with its type.
+    let marks: [&[u8]; 4] = [b"<", b"&", b"dyn ", b"fn() as "];
+    let name = (marks.iter()).fold(name, |name, mark| name.strip_prefix(*mark).unwrap_or(name));
+    let mut known = BY_NAME.into_iter();
+    known.find_map(|(start, origin)| name.starts_with(start.as_bytes()).then_some(origin))
+}
+
+/// Whether `region` marks the very function that the sampled `frame` is. Both are of the description.
+pub(super) fn stands_for(unified: &Unified, region: u32, frame: u32) -> bool {
+    let [
+        Some(Definition::Region(region)),
+        Some(Definition::Region(frame)),
+    ] = [region, frame].map(|id| unified.get(Kind::Region, id))
+    else {
+        return false;
+    };
+    let scope = frame.name.strip_suffix(region.name);
+    (region.role, frame.paradigm) == (RegionRole::FUNCTION.0, Paradigm::SAMPLING.0)
+        && scope.is_some_and(|scope| scope.is_empty() || scope.ends_with(b"::"))
 }

@@ -27,6 +27,7 @@ fn functions_and_marked_regions_share_one_tree() {
         assert_seconds(&profile, &format!("{step}/light"), 0.1);
         assert_seconds(&profile, &format!("{step}/folded"), 0.1);
     }
+    assert_eq!(profile.node("main/both").visits(), 1);
     let folded = profile.node("main/first/marked/step/folded");
     assert!(folded.file.ends_with("tree.c") && folded.paradigm == "sampling");
     assert_eq!(
@@ -38,7 +39,7 @@ fn functions_and_marked_regions_share_one_tree() {
 
     let trace = scratch.trace();
     assert_eq!(trace.of_kind("Enter").count(), 0);
-    assert_eq!(trace.of_kind("CallingContextEnter").count(), 3);
+    assert_eq!(trace.of_kind("CallingContextEnter").count(), 4);
     let samples = trace.of_kind("CallingContextSample").count();
     let hits: f64 = profile.nodes.iter().map(|node| node.total("hits")).sum();
     assert_eq!(samples as f64, hits);
@@ -89,8 +90,12 @@ fn a_rust_program_is_sampled_through_the_command() {
         .args(["run", "--sample", program, "1"]);
     run.ok();
     let profile = scratch.profile();
-    let mut marked = profile.nodes.iter().filter(|it| it.paradigm == "user");
-    assert!(marked.any(|it| it.path.contains("/random_events::main/")));
+    assert!(profile.visits("left") > 0);
+    // What starts `main` and the threads is left out.
+    for node in profile.nodes.iter().filter(|it| it.file == "walk.rs") {
+        let path = node.path.strip_prefix("main/").unwrap_or(&node.path);
+        assert!(path.starts_with("random_events::main"), "{path}");
+    }
     assert!(
         profile
             .nodes

@@ -1,9 +1,8 @@
 //! Regions that are defined by an address in the program's code.
 
+use crate::mappings::{self, LINE};
 use crate::objects::{self, Object};
 use crate::{RegionId, define_any, gate, os};
-use nix::fcntl::{OFlag, open};
-use nix::sys::stat::Mode;
 use partitur_otf2::{Paradigm, RegionRole};
 use partitur_spool::memory::{Link, Pages};
 use partitur_spool::{Code, Definition, Region};
@@ -11,8 +10,6 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) const BUILD_ID_NOTE: u32 = 3;
-/// Room for a line of `/proc/self/maps` with the longest path.
-const LINE: usize = libc::PATH_MAX as usize + 256;
 
 /// What is kept of an object, which may be unloaded at any time.
 struct Module {
@@ -26,37 +23,10 @@ struct Module {
 static MODULES: Link<Module> = Link::empty();
 static UNLOADS: AtomicU64 = AtomicU64::new(0);
 
-/// The file that a line of `/proc/self/maps` maps at `address`.
-fn file_at(line: &[u8], address: usize) -> Option<&[u8]> {
-    let range = line.split(|&byte| byte == b' ').next()?;
-    let (start, end) = str::from_utf8(range).ok()?.split_once('-')?;
-    let [start, end] = [start, end].map(|number| usize::from_str_radix(number, 16).ok());
-    let path = &line[line.iter().position(|&byte| byte == b'/')?..];
-    (start?..end?)
-        .contains(&address)
-        .then(|| path.strip_suffix(b" (deleted)").unwrap_or(path))
-}
-
 /// The loader's name will not do: it may be relative to a directory that the program has left.
 fn mapped_file(address: usize, buffer: &mut [u8]) -> Option<&[u8]> {
-    let flags = OFlag::O_RDONLY | OFlag::O_CLOEXEC;
-    let maps = open(c"/proc/self/maps", flags, Mode::empty()).ok()?;
-    let mut filled = 0;
-    loop {
-        match buffer[..filled].iter().position(|&byte| byte == b'\n') {
-            Some(end) if file_at(&buffer[..end], address).is_some() => {
-                return file_at(&buffer[..end], address);
-            }
-            Some(end) => {
-                buffer.copy_within(end + 1..filled, 0);
-                filled -= end + 1;
-            }
-            None => {
-                let read = nix::unistd::read(&maps, &mut buffer[filled..]).ok();
-                filled += read.filter(|&count| count > 0)?;
-            }
-        }
-    }
+    let path = mappings::find(address, buffer, |_| ())?.path;
+    path.starts_with(b"/").then_some(path)
 }
 
 fn module_of(object: &Object, address: usize) -> Option<&'static Module> {

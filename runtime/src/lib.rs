@@ -49,6 +49,7 @@ pub mod io;
 mod job;
 mod lifecycle;
 mod machine;
+pub mod mappings;
 mod message;
 #[cfg(feature = "symbols")]
 mod naming;

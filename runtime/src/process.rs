@@ -231,6 +231,7 @@ impl Process {
         gate::call_all_threads();
         self.await_other_threads();
         crate::heap::end(self.session);
+        crate::stacks::end(self.session);
         counters::end_plugins(self.session);
         crate::machine::note_core_wait(self.session);
         self.writer.close();

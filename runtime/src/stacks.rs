@@ -9,7 +9,7 @@ use crate::recorder::Step;
 use crate::session::Session;
 use crate::{dispatch, gate, instances, interruption, lifecycle, objects, tls};
 use once_cell::race::OnceRef;
-use std::sync::atomic::Ordering::Relaxed;
+use std::fmt;
 
 /// The most generators of one process.
 pub const MAX_GENERATORS: usize = 8;
@@ -42,12 +42,17 @@ pub struct Stack<'a> {
     pub ends_open: bool,
 }
 
+/// Takes a warning, like [`warn`](crate::warn).
+pub type Warn<'a> = &'a dyn Fn(&str, fmt::Arguments);
+
 /// The sampling adapter, as the recorder sees it.
 pub struct Sampler {
     /// The address of its signal handler.
     pub handler: usize,
     /// Passes the calling thread's stack, up to the first open frame, to the second argument.
     pub unwind: fn(IsOpen, Take),
+    /// The measurement stops.
+    pub end: fn(Warn),
 }
 
 static SAMPLER: OnceRef<Sampler> = OnceRef::new();
@@ -76,6 +81,11 @@ pub(crate) fn report_if_unavailable(session: &Session) {
         );
         session.warn("not_sampled", text);
     }
+}
+
+/// The measurement stops.
+pub(crate) fn end(session: &Session) {
+    sampler().inspect(|sampler| (sampler.end)(&|slug, text| session.warn(slug, text)));
 }
 
 /// Has every region that is entered from now on placed among its callers.
@@ -110,7 +120,7 @@ pub enum Found {
 /// Where the calling thread is.
 pub fn find_thread() -> Found {
     match tls::recorder() {
-        Some(recorder) if recorder.pass.load(Relaxed) == gate::BUSY => Found::Recorder,
+        Some(recorder) if recorder.is_busy() => Found::Recorder,
         _ if tls::is_internal() || lifecycle::is_off() => Found::Nothing,
         _ if lifecycle::running().is_none() => Found::Unstarted,
         _ => Found::Program,
@@ -142,11 +152,11 @@ pub fn with_private_heap<T>(work: impl FnOnce() -> T) -> Option<T> {
         result = Some(work());
         0
     };
-    crate::os::shielded(|| tls::internally(|| crate::private_heap::with_modules(work)));
+    internally(|| crate::private_heap::with_modules(work));
     result
 }
 
 /// Runs `work` unrecorded, with no signal handler in between and without changing `errno`.
-pub fn unseen<T>(work: impl FnOnce() -> T) -> T {
+pub fn internally<T>(work: impl FnOnce() -> T) -> T {
     crate::os::shielded(|| tls::internally(work))
 }

@@ -4,7 +4,7 @@ use crate::events::{self, DEFAULT_INTERVAL, Wish};
 use crate::sources;
 use partitur_config::Settings;
 use partitur_counters::{Interrupt, split_list};
-use partitur_runtime::stacks::{MAX_GENERATORS, unseen};
+use partitur_runtime::stacks::{MAX_GENERATORS, internally};
 use partitur_runtime::{define_any, warn};
 use partitur_spool::Definition;
 
@@ -57,7 +57,7 @@ fn placeholder(name: &str) -> u32 {
 fn wishes(settings: &Settings) -> (u64, Vec<(String, Interrupt, u64)>) {
     let (mut interval, mut counts, mut refusals) = (None, Vec::<(String, _, _)>::new(), Vec::new());
     for text in split_list(&settings.sampling_events, &settings.sampling_sep) {
-        let taken = unseen(|| events::parse(&text)).and_then(|wish| match wish {
+        let taken = internally(|| events::parse(&text)).and_then(|wish| match wish {
             Wish::Time(_) if interval.is_some() => Err("there is a timer before it".into()),
             Wish::Time(nanoseconds) => {
                 interval = Some(nanoseconds);
@@ -73,7 +73,7 @@ fn wishes(settings: &Settings) -> (u64, Vec<(String, Interrupt, u64)>) {
                 name,
                 event,
                 period,
-            } => match unseen(|| event.open(period).map(drop)) {
+            } => match internally(|| event.open(period).map(drop)) {
                 Ok(()) => {
                     counts.push((name, event, period));
                     Ok(())
@@ -102,7 +102,7 @@ impl Plan {
         let (interval, counts) = wishes(settings);
         let coarse = interval.max(sources::tick());
         let works = |clock: &Interrupt| clock.open(interval).is_ok();
-        let clock = unseen(|| Interrupt::of_perf("task-clock").ok().filter(works));
+        let clock = internally(|| Interrupt::of_perf("task-clock").ok().filter(works));
         if clock.is_none() && coarse > interval {
             let [rate, wanted] = [coarse, interval].map(|period| 1_000_000_000 / period);
             let text = format_args!(

@@ -1,10 +1,11 @@
 //! The signal handler that takes a sample.
 
-use crate::disguise;
 use crate::machine::Registers;
 use crate::plan::Plan;
+use crate::process::process;
 use crate::sources::{self, Hits, Origin};
-use crate::thread::{self, Thread};
+use crate::thread::Thread;
+use crate::{action, gaps};
 use libc::{SA_ONSTACK, SA_RESTART, SA_SIGINFO, c_int, siginfo_t, ucontext_t};
 use partitur_runtime::stacks::{self, Found};
 use std::mem;
@@ -33,7 +34,7 @@ pub(crate) fn install() -> usize {
         // Unlike `sigfillset`, this also holds back the cancellation of the thread.
         (&raw mut action.sa_mask).write_bytes(0xff, 1);
         __sigaction(SIGNAL, &action, &mut old);
-        disguise::begin(&old);
+        action::begin(&old);
         action.sa_sigaction
     }
 }
@@ -43,11 +44,11 @@ unsafe extern "C-unwind" fn on_signal(_: c_int, info: *mut siginfo_t, context: *
     // thread's own.
     unsafe {
         let Some(origin) = info.as_ref().and_then(Origin::of) else {
-            return disguise::pass_on(info, context);
+            return action::pass_on(info, context);
         };
         let errno = *libc::__errno_location();
         if let (Some(process), Some(thread), Some(context)) =
-            (thread::process(), Thread::current(), context.as_ref())
+            (process(), Thread::current(), context.as_ref())
         {
             interrupt(&process.plan, thread, origin, &*info, context);
         }
@@ -73,7 +74,7 @@ fn interrupt(plan: &Plan, thread: &Thread, origin: Origin, info: &siginfo_t, con
         || sources::processor_time() >= LEAST_CHILD && !stacks::is_delicate(info, context);
     match stacks::find_thread() {
         Found::Nothing => {}
-        Found::Unstarted if !may_start() => {}
+        Found::Unstarted if !may_start() => return,
         found if found == Found::Recorder || (found == Found::Program && is_own_doing()) => {
             stacks::sample_recorder(generator.id, count, plan.placeholders.recorder);
         }
@@ -87,4 +88,5 @@ fn interrupt(plan: &Plan, thread: &Thread, origin: Origin, info: &siginfo_t, con
             thread.rested_since.set(Some(Instant::now()));
         }
     }
+    gaps::note_samples(plan, generator, count);
 }

@@ -50,6 +50,11 @@ pub(crate) fn processor_time() -> u64 {
     nanoseconds(libc::clock_gettime, libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
+/// Of all threads, those that have ended included, in nanoseconds.
+pub(crate) fn process_time() -> u64 {
+    nanoseconds(libc::clock_gettime, libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
 fn kernel_time() -> u64 {
     let user = nanoseconds(libc::clock_gettime, TICKED_USER_TIME);
     nanoseconds(libc::clock_gettime, TICKED_TIME).saturating_sub(user)
@@ -162,8 +167,8 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
-    /// For the calling thread. Says whether its time is sampled.
-    pub fn open(&self, plan: &Plan) -> bool {
+    /// For the calling thread.
+    pub fn open(&self, plan: &Plan) {
         // All are open at once, so that their numbers differ.
         let mut descriptors = [const { None }; MAX_EVENTS];
         for (slot, (event, generator)) in descriptors.iter_mut().zip(&plan.events) {
@@ -178,10 +183,10 @@ impl Sources {
         self.paid[0].set(self.in_kernel.get());
         self.paid[1].set(processor_time().saturating_sub(self.in_kernel.get()));
         self.timer.set(start_timer());
-        self.has_clock.get() || self.timer.get().is_some()
     }
 
     pub fn close(&self) {
+        self.has_clock.set(false);
         // SAFETY: the mappings and the timer are from `open`, in this process.
         unsafe {
             for (_, page) in self.events.iter().filter_map(Cell::take) {
@@ -189,6 +194,11 @@ impl Sources {
             }
             (self.timer.take()).map(|timer| libc::syscall(libc::SYS_timer_delete, timer));
         }
+    }
+
+    /// Whether the thread's time is sampled.
+    pub fn are_open(&self) -> bool {
+        self.has_clock.get() || self.timer.get().is_some()
     }
 
     /// The thread's processor time, and how much of it has had no sample.

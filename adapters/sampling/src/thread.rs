@@ -1,19 +1,16 @@
-//! A thread's sampling begins and ends.
+//! What one thread needs to be sampled.
 
 use crate::machine::{self, Registers};
-use crate::plan::Plan;
+use crate::process::{Process, process};
 use crate::sources::Sources;
 use crate::unwind::{Extent, Unwinder};
-use crate::{disguise, modules, signal};
+use crate::{gaps, mask};
 use libc::{c_int, c_void};
-use partitur_config::Settings;
-use partitur_interpose::loader::{self, Address};
-use partitur_runtime::stacks::{self, IsOpen, Sampler, Take};
-use partitur_runtime::{settings, warn};
+use partitur_runtime::stacks::{self, IsOpen, Take};
+use partitur_runtime::warn;
 use partitur_spool::memory::{self, Link, Pages};
 use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Instant;
@@ -29,23 +26,9 @@ const SPARE_STACK: usize = 512 << 10;
 const ROOM: usize = if cfg!(debug_assertions) { 384 } else { 96 } << 10;
 /// At most this lies between `__libc_stack_end` and the frame of `__libc_start_main`.
 const START_FRAME: usize = 48;
-/// Less processor time than this, in nanoseconds, is not worth a warning.
-const NOTABLE: u64 = 100_000_000;
 
-pub(crate) struct Process {
-    pub plan: Plan,
-    /// `thread_local!` can call `malloc` in a shared library, which a signal handler must not.
-    key: libc::pthread_key_t,
-}
-
-static PROCESS: OnceLock<Process> = OnceLock::new();
 /// As many as there were threads at one time.
 static THREADS: Link<Thread> = Link::empty();
-
-#[inline(always)]
-pub(crate) fn process() -> Option<&'static Process> {
-    PROCESS.get()
-}
 
 pub(crate) struct Thread {
     pub sources: Sources,
@@ -115,7 +98,7 @@ impl Thread {
         unsafe { &*self.extent.get() }
     }
 
-    fn all() -> impl Iterator<Item = &'static Self> {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
         std::iter::successors(THREADS.get(), |thread| thread.older.get())
     }
 
@@ -148,11 +131,12 @@ impl Thread {
         }
     }
 
-    fn begin(process: &Process, outermost: usize, is_masked: bool) {
-        let is_sampled = stacks::unseen(|| {
-            let Some(thread) = Self::take() else {
-                return false;
-            };
+    /// For the calling thread. `outermost` is as in [`Extent`], and `is_masked` says whether the
+    /// thread believes to have inherited our signal blocked.
+    pub fn begin(process: &Process, outermost: usize, is_masked: bool) {
+        let is_masked = is_masked || mask::is_blocked();
+        let thread = stacks::internally(|| {
+            let thread = Self::take()?;
             // SAFETY: nothing refers to it between two threads.
             unsafe { *thread.extent.get() = own_extent(outermost) };
             thread.is_masked.set(is_masked);
@@ -162,11 +146,13 @@ impl Thread {
             }
             // SAFETY: the key is valid.
             unsafe { libc::pthread_setspecific(process.key, ptr::from_ref(thread).cast()) };
-            thread.sources.open(&process.plan)
+            thread.sources.open(&process.plan);
+            Some(thread)
         });
-        disguise::unblock();
         static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-        if !is_sampled && !HAS_WARNED.swap(true, Relaxed) {
+        if thread.is_some_and(|thread| thread.sources.are_open()) {
+            mask::unblock();
+        } else if !HAS_WARNED.swap(true, Relaxed) {
             let text = format_args!(
                 "a thread is not sampled, because the kernel has no timer or no memory for it; its work may be shown as [off CPU]"
             );
@@ -174,23 +160,9 @@ impl Thread {
         }
     }
 
-    /// A mask that was set past us, or a handler that never returns, keeps the samples away.
-    fn report_gap(&self) {
-        static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-        let (total, unsampled) = self.sources.unsampled();
-        let least = process().map_or(0, |process| process.plan.kernel.period.saturating_mul(8));
-        if unsampled > NOTABLE.max(total / 4).max(least) && !HAS_WARNED.swap(true, Relaxed) {
-            let [total, unsampled] = [total, unsampled].map(|time| time as f64 / 1e9);
-            let text = format_args!(
-                "{unsampled:.2} s of a thread's {total:.2} s on a processor had no samples, as happens while SIGURG is blocked; that time may be shown as [off CPU]"
-            );
-            warn("unsampled_time", text);
-        }
-    }
-
-    fn end(&self, process: &Process) {
-        self.report_gap();
-        stacks::unseen(|| {
+    pub fn end(&self, process: &Process) {
+        gaps::check_thread(&process.plan, &self.sources, &warn);
+        stacks::internally(|| {
             self.sources.close();
             // SAFETY: the key is valid.
             unsafe { libc::pthread_setspecific(process.key, ptr::null()) };
@@ -228,121 +200,4 @@ impl Thread {
             take(unwinder.unwind(registers, self.extent(), is_open, placeholders));
         }
     }
-}
-
-fn unwind_caller(is_open: IsOpen, take: Take) {
-    if let Some(thread) = Thread::current() {
-        let registers = Registers::here();
-        thread.with_room(|| thread.unwind(registers, None, is_open, take));
-    }
-}
-
-/// A child has neither the timers nor the perf mappings of its parent.
-extern "C" fn in_child() {
-    disguise::own_action();
-    if let Some((process, thread)) = process().zip(Thread::current()) {
-        stacks::unseen(|| thread.sources.open(&process.plan));
-    }
-}
-
-extern "C" fn at_exit() {
-    Thread::current().inspect(|thread| thread.report_gap());
-}
-
-/// Starts the measurement and the sampling of the calling thread, if the settings ask for that.
-pub fn start_if_asked() {
-    static HAS_LOOKED: AtomicBool = AtomicBool::new(false);
-    let is_named = |name| std::env::var_os(name).is_some();
-    if !HAS_LOOKED.swap(true, Relaxed)
-        && (is_named("PARTITUR_ENABLE_UNWINDING") || is_named("SCOREP_ENABLE_UNWINDING"))
-        && Settings::from_env().0.enable_unwinding
-    {
-        start();
-    }
-}
-
-#[cold]
-fn start() -> Option<()> {
-    static SAMPLER: OnceLock<Sampler> = OnceLock::new();
-    stacks::measure_thread();
-    let (settings, mut key) = (settings()?, 0);
-    // SAFETY: the library is never unloaded.
-    unsafe {
-        (libc::pthread_key_create(&mut key, None) == 0).then_some(())?;
-        libc::pthread_atfork(None, None, Some(in_child));
-        libc::atexit(at_exit);
-    }
-    // A library that is loaded late stands in for nothing.
-    if loader::first(c"dlclose").is_some_and(loader::is_ours) {
-        modules::note_initial();
-    }
-    let plan = Plan::new(settings);
-    let was_masked = disguise::is_blocked();
-    let process = PROCESS.get_or_init(|| Process { plan, key });
-    stacks::install(SAMPLER.get_or_init(|| Sampler {
-        handler: signal::install(),
-        unwind: unwind_caller,
-    }));
-    Thread::begin(process, 0, was_masked);
-    Some(())
-}
-
-struct Start {
-    function: extern "C-unwind" fn(usize) -> usize,
-    argument: usize,
-    is_masked: bool,
-}
-
-/// Ends the sampling when dropped, as it is when the thread exits or is cancelled.
-struct Sampling;
-
-impl Drop for Sampling {
-    fn drop(&mut self) {
-        if let Some((process, thread)) = process().zip(Thread::current()) {
-            thread.end(process);
-        }
-    }
-}
-
-extern "C-unwind" fn run(start: Box<Start>) -> usize {
-    let start = *{ start };
-    let _sampling = Sampling;
-    if let Some(process) = process() {
-        Thread::begin(process, Registers::here().stack() + 1, start.is_masked);
-    }
-    (start.function)(start.argument)
-}
-
-/// Calls `create` with the `arguments` of `pthread_create`, changed so that the thread is sampled.
-/// `caller` is the address that the call has come from.
-pub fn create_thread(
-    mut arguments: [usize; 4],
-    caller: usize,
-    create: impl FnOnce([usize; 4]) -> c_int,
-) -> c_int {
-    let [.., function, argument] = arguments;
-    if function == 0 || Address::new(caller).is_some_and(loader::is_ours) {
-        return create(arguments);
-    }
-    // The constructor of another library can come before ours.
-    start_if_asked();
-    if process().is_none() {
-        return create(arguments);
-    }
-    let start = Box::into_raw(Box::new(Start {
-        // SAFETY: that is the type of this argument.
-        function: unsafe {
-            mem::transmute::<usize, extern "C-unwind" fn(usize) -> usize>(function)
-        },
-        argument,
-        is_masked: Thread::current().is_some_and(|thread| thread.is_masked.get()),
-    }));
-    arguments[2] = run as *const () as usize;
-    arguments[3] = start.expose_provenance();
-    let result = create(arguments);
-    if result != 0 {
-        // SAFETY: there is no thread that could have taken it.
-        drop(unsafe { Box::from_raw(start) });
-    }
-    result
 }

@@ -1,8 +1,8 @@
 //! Walks a call stack, by the tables that exceptions use.
 
 use crate::machine::{Registers, SAVED, SIGNAL_CONTEXT, SIGNAL_RETURN};
-use crate::memory::{self, Words};
 use crate::modules::{self, Module};
+use crate::probe::{self, Words};
 use framehop::{CacheNative, FrameAddress, MustNotAllocateDuringUnwind, Unwinder as _};
 use partitur_runtime::stacks::{Frame, IsOpen, Stack};
 use std::ops::Range;
@@ -77,7 +77,7 @@ impl Unwinder {
     fn module_at(&mut self, address: usize, is_certain: bool) -> Option<&'static Module> {
         modules::find(address).or_else(|| {
             let is_worthwhile = is_certain || self.debt < 4 * WALKS_PER_MISS;
-            memory::bytes(address..address.saturating_add(1)).filter(|_| is_worthwhile)?;
+            probe::bytes(address..address.saturating_add(1)).filter(|_| is_worthwhile)?;
             let module = modules::discover(address);
             self.debt += WALKS_PER_MISS * u32::from(module.is_none() && !is_certain);
             module

@@ -112,10 +112,10 @@ fn a_forked_child_finds_no_leak_in_the_arguments_of_threads() {
         "thread_and_fork.c",
         &["-fsanitize=address"],
     );
-    for memory in ["false", "true"] {
+    for setting in ["ENABLE_PROFILING", "MEMORY_RECORDING", "ENABLE_UNWINDING"] {
         let run = scratch.measure("partitur").args(["run", "./a.out"]);
         let run = run.env("PARTITUR_PTHREAD", "auto");
-        run.env("SCOREP_MEMORY_RECORDING", memory).ok();
+        run.env(&format!("SCOREP_{setting}"), "true").ok();
         assert_eq!(scratch.profile().visits("pthread_create"), 2);
     }
 }

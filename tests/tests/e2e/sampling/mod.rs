@@ -1,5 +1,6 @@
 //! Sampled call stacks. The programs count processor time, so a busy machine changes no figure.
 
+mod gaps;
 mod launch;
 mod stress;
 mod trees;

@@ -95,7 +95,7 @@ fn node_packages(project: &Project) -> Result<Option<String>> {
         "npm ci --engine-strict --ignore-scripts --no-audit --no-fund"
     );
     if let Err(error) = install.run() {
-        let needs = "the checks of the viewer's page need npm, and Node 20.19 or later";
+        let needs = "the checks of the viewer's page need npm, and Node 18 or later";
         return Ok(Some(format!("{needs}: {error}")));
     }
     shell.copy_file(lock, stamp)?;

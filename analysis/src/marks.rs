@@ -34,6 +34,15 @@ pub const VISIT_COST: &str = "partitur::visit_cost";
 /// counted, and are in no trace.
 pub const UNTIMED_VISITS: &str = "partitur::untimed_visits";
 
+/// The value of [`UNTIMED_VISITS`]; `None` unless the region was demoted.
+pub(crate) fn untimed_visits(region: &partitur_cube::Region) -> Option<u64> {
+    let (_, count) = region
+        .attributes
+        .iter()
+        .find(|(key, _)| key == UNTIMED_VISITS)?;
+    count.parse().ok()
+}
+
 /// The warnings that the recorder has left in a trace.
 pub fn warnings_of(anchor: &Anchor) -> Vec<Warning> {
     let warning = |(name, message): (&str, &str)| {

@@ -1,4 +1,6 @@
-//! Numbers at the precision that people compare, for the sentences of findings and for tables.
+//! Numbers and names as people compare them, for the sentences of findings and for tables.
+
+use std::borrow::Cow;
 
 /// Three digits and a unit, as in `12.3 ms`.
 pub fn seconds(seconds: f64) -> String {
@@ -51,23 +53,84 @@ pub fn three_digits(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-/// A path without its folders.
+/// A path without its folders, but for the last where every Rust module has a file of that name.
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    let is_common = ["/mod.rs", "/lib.rs", "/main.rs"]
+        .iter()
+        .any(|it| path.ends_with(it));
+    let slash = path.rmatch_indices('/').nth(is_common.into());
+    slash.map_or(path, |(index, _)| &path[index + 1..])
 }
 
-/// A long name without its parameters, which in C++ can fill lines.
-pub fn brief_name(name: &str) -> &str {
+/// A long name without its parameters and template arguments, which in C++ can fill lines.
+///
+/// ```
+/// # use partitur_analysis::wording::brief_name;
+/// let name = "std::map<int, std::pair<int, long> >::operator[](int const&) const";
+/// assert_eq!(brief_name(name), "std::map<…>::operator[]");
+/// ```
+pub fn brief_name(name: &str) -> Cow<'_, str> {
     const LONG: usize = 30;
-    match name.split_once('(') {
-        Some((start, _))
-            if name.len() > LONG
-                && !start.is_empty()
-                && !start.ends_with([':', ' '])
-                && !start.ends_with("operator") =>
-        {
-            start
+    if name.len() <= LONG {
+        return name.into();
+    }
+    let (mut brief, mut depth) = (String::new(), 0_usize);
+    for (index, character) in name.char_indices() {
+        let follows_name =
+            || !brief.is_empty() && !brief.ends_with([':', ' ']) && !brief.ends_with("operator");
+        match character {
+            '<' | '(' if depth > 0 => depth += 1,
+            '>' | ')' if depth > 0 && !name[..index].ends_with('-') => depth -= 1,
+            _ if depth > 0 => {}
+            '(' if follows_name() => depth = 1,
+            '<' if follows_name() && !brief.ends_with('<') => {
+                brief += "<…>";
+                depth = 1;
+            }
+            _ => brief.push(character),
         }
-        _ => name,
+    }
+    match depth {
+        0 => brief.trim_end_matches(" const").to_owned().into(),
+        _ => name.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_arguments_are_taken_off_a_name() {
+        for (name, brief) in [
+            (
+                "(anonymous namespace)::Grid::operator()(int, int)",
+                "(anonymous namespace)::Grid::operator()",
+            ),
+            (
+                "operator<<(std::ostream&, Grid<double> const&)",
+                "operator<<",
+            ),
+            (
+                "<grid::Strip<T> as core::ops::Drop>::drop",
+                "<grid::Strip<…> as core::ops::Drop>::drop",
+            ),
+            (
+                "!$omp critical (arrival) @openmp.c:19",
+                "!$omp critical (arrival) @openmp.c:19",
+            ),
+            (
+                "iterate for as long as residual<limit",
+                "iterate for as long as residual<limit",
+            ),
+        ] {
+            assert_eq!(brief_name(name), brief);
+        }
+    }
+
+    #[test]
+    fn a_module_keeps_its_folder() {
+        let names = ["/a/b/x.c", "/a/png/mod.rs", "src/lib.rs", "x"].map(file_name);
+        assert_eq!(names, ["x.c", "png/mod.rs", "src/lib.rs", "x"]);
     }
 }

@@ -18,6 +18,7 @@ use crate::open_trace::OpenTrace;
 use crate::{progress, terminal};
 
 const PROFILE: &str = "profile.cubex";
+const SETTINGS: &str = "scorep.cfg";
 const TRACE: &str = "traces.otf2";
 
 /// The argument itself; add it to a subcommand with `#[command(flatten)]`.
@@ -223,11 +224,25 @@ impl Experiment {
         let mut summary = progress::show("reading the profile", |progress| {
             Summary::of_selection(profile, selection, progress)
         })?;
+        // Filtered regions cost something too, and the profile has not counted their visits.
+        summary
+            .overhead
+            .take_if(|it| !it.distorts() && self.was_filtered());
         if self.unfinished {
             let warning = Warning::new("spool", self.unfinished_error().to_string());
             summary.warnings.insert(0, warning);
         }
         Ok(summary)
+    }
+
+    fn was_filtered(&self) -> bool {
+        let file = self.profile.as_ref().map(|it| it.with_file_name(SETTINGS));
+        let settings = file.and_then(|file| fs::read_to_string(file).ok());
+        let mut filters = settings
+            .iter()
+            .flat_map(|it| it.lines())
+            .filter_map(|line| line.split_once("_FILTERING_FILE="));
+        filters.any(|(_, file)| !file.trim_matches(['\'', '"']).is_empty())
     }
 
     /// Its path as an argument in a shell.
@@ -243,7 +258,8 @@ impl Experiment {
             if self.unfinished {
                 return self.unfinished_error();
             }
-            let advice = if self.path.is_file() && self.path.with_file_name(TRACE).exists() {
+            let advice = if self.path.ends_with(PROFILE) && self.path.with_file_name(TRACE).exists()
+            {
                 "name its directory, which has one"
             } else {
                 "run the program with PARTITUR_ENABLE_TRACING=true"

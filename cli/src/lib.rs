@@ -31,6 +31,7 @@ mod score;
 mod settings;
 mod time;
 mod top;
+mod varint;
 mod view;
 mod waits;
 

@@ -238,20 +238,11 @@ impl Measure {
 }
 
 impl Comparison {
-    /// Such as `main > solve > relax`: the last `most` names on the way to a path, each in the
-    /// form that `shorten` gives it.
-    pub fn describe(&self, path: usize, most: usize, shorten: fn(&str) -> &str) -> String {
+    /// The names on the way from a path up to its root.
+    pub fn names(&self, path: usize) -> impl Iterator<Item = &str> {
         let callers = std::iter::successors(Some(&self.paths[path]), |path| {
             Some(&self.paths[path.parent?])
         });
-        let mut names: Vec<_> = callers
-            .take(most + 1)
-            .map(|path| shorten(&path.name))
-            .collect();
-        if names.len() > most {
-            names[most] = "…";
-        }
-        names.reverse();
-        names.join(" > ")
+        callers.map(|path| &*path.name)
     }
 }

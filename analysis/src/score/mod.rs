@@ -201,7 +201,9 @@ impl Score {
                 .fold(0, |sum, (_, costs)| costs.times.visits.saturating_add(sum));
             // Nothing is demoted while counters are read.
             let untraced = if counters == 0 {
-                untimed_visits(region).min(sum.tally.visits)
+                marks::untimed_visits(region)
+                    .unwrap_or(0)
+                    .min(sum.tally.visits)
             } else {
                 0
             };
@@ -272,12 +274,4 @@ fn memory(definitions: &Definitions, max_buf: f64) -> f64 {
         // Score-P holds the whole trace.
         max_buf.max(2.0 * BUFFER) + 2.0 * one_each
     }
-}
-
-fn untimed_visits(region: &Region) -> u64 {
-    let count = region
-        .attributes
-        .iter()
-        .find(|(key, _)| key == marks::UNTIMED_VISITS);
-    count.and_then(|(_, count)| count.parse().ok()).unwrap_or(0)
 }

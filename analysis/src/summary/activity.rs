@@ -21,7 +21,7 @@ pub enum Activity {
     Barrier,
     /// Waiting for a lock or a critical section.
     Lock,
-    /// Waiting for the trace to be written.
+    /// Waiting for the trace to be written, or sampled in the recorder.
     Measurement,
     /// Anything, while recording was off.
     Unrecorded,
@@ -77,6 +77,7 @@ impl Activity {
         match &*region.paradigm {
             _ if name == "MEASUREMENT OFF" => Self::Unrecorded,
             _ if name == "TRACE BUFFER FLUSH" => Self::Measurement,
+            "sampling" if name == "[partitur]" => Self::Measurement,
             "sampling" if name == "[off CPU]" => Self::Barrier,
             "mpi" => Self::of_mpi(call),
             _ if by_name && call.starts_with("MPI_") => Self::of_mpi(call),

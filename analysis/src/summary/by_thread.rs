@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use partitur_cube::{Error, Reader, Step};
 
-use super::rows::{Column, add_row};
+use super::rows::{Column, add_row, rest};
 use super::shape::Shape;
 
 /// Rows of seconds, with one value for each of the profile's locations.
@@ -47,10 +47,7 @@ impl ByThread {
             if let Some(&row) = region.and_then(|region| region_rows.get(&region)) {
                 let [own, totals] = &mut found.regions[row];
                 for ((own, total), called) in own.iter_mut().zip(&time.values).zip(children) {
-                    // Rounding leaves crumbs where a thread only passes its children's time up.
-                    *own += Some(total - called)
-                        .filter(|rest| rest.abs() > total * 1e-12)
-                        .unwrap_or(0.0);
+                    *own += rest(*total, called);
                 }
                 if shape.nodes[node].outermost {
                     add_row(totals, &time.values);

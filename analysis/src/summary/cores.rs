@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use partitur_cube::Definitions;
 
 use super::Warning;
-use super::split::Job;
+use super::job::Job;
 use crate::{marks, wording};
 
 /// By the first rank of each range: its last rank, and the cores of each process and of its host.
@@ -79,9 +79,6 @@ fn by_count(definitions: &Definitions, job: &Job) -> Option<Warning> {
             )
         }
     };
-    Some(Warning {
-        kind: "oversubscribed".into(),
-        message: format!("{what}, so times and imbalances include waiting for a core."),
-        count: None,
-    })
+    let message = format!("{what}, so times and imbalances include waiting for a core.");
+    Some(Warning::new("oversubscribed", message))
 }

@@ -17,6 +17,8 @@ pub(super) struct Ledger<'a> {
     pub in_team: Vec<bool>,
     /// By how much its parallel regions were shorter than those of the thread that forked them.
     pub forking: Vec<f64>,
+    /// Its self time in the region that stands for the program.
+    pub unmarked: Vec<f64>,
     pub prices: Prices,
     /// What recording its visits cost.
     pub recording: Vec<f64>,
@@ -32,6 +34,7 @@ impl<'a> Ledger<'a> {
             times: Default::default(),
             in_team: vec![false; locations],
             forking: vec![0.0; locations],
+            unmarked: vec![0.0; locations],
             prices: Prices::of(definitions),
             recording: vec![0.0; locations],
             visits: 0.0,
@@ -49,6 +52,9 @@ impl<'a> Ledger<'a> {
         self.visits += if price > 0.0 { visits } else { 0.0 };
         for (sum, visits) in self.recording.iter_mut().zip(&row.visits.values) {
             *sum += visits * price;
+        }
+        if self.activities[node] == Activity::Computation && region.paradigm == "measurement" {
+            add_row(&mut self.unmarked, &row.own);
         }
         if region.role == "parallel" {
             self.add_parallel_region(row);
@@ -77,6 +83,13 @@ impl<'a> Ledger<'a> {
         }
     }
 
+    /// Adds what recording a call node's allocations cost.
+    pub fn add_allocations(&mut self, blocks: &[f64], chosen: &[bool]) {
+        for ((sum, blocks), &is_chosen) in self.recording.iter_mut().zip(blocks).zip(chosen) {
+            *sum += f64::from(is_chosen) * blocks * self.prices.of_allocation();
+        }
+    }
+
     pub fn time(&self, activity: Activity, location: usize) -> f64 {
         self.times[activity as usize]
             .get(location)
@@ -96,14 +109,15 @@ impl<'a> Ledger<'a> {
             .any(|&activity| !self.times[activity as usize].is_empty())
     }
 
-    /// What each rank's first thread spent outside MPI.
+    /// What each rank's first thread spent outside MPI, while it was recorded.
     pub fn outside_mpi(&self, ranks: &Ranks) -> Option<OverRanks> {
         let locations = self.definitions.locations.iter().enumerate();
         let (outside, is_main): (Vec<f64>, Vec<bool>) = locations
             .map(|(index, location)| {
                 let in_mpi: f64 = MPI.iter().map(|&activity| self.time(activity, index)).sum();
+                let unknown = self.time(Activity::Unrecorded, index);
                 (
-                    self.times(index).iter().sum::<f64>() - in_mpi,
+                    self.times(index).iter().sum::<f64>() - in_mpi - unknown,
                     location.rank == 0,
                 )
             })

@@ -4,7 +4,9 @@ mod activity;
 mod amount;
 mod by_thread;
 mod cores;
+mod doubts;
 mod findings;
+mod job;
 mod ledger;
 mod metrics;
 pub(crate) mod overhead;
@@ -42,9 +44,9 @@ pub struct Summary {
     pub run: Run,
     /// Reasons to distrust the numbers.
     pub warnings: Vec<Warning>,
-    /// Further reasons, which the run did not know of: too few cores, a high overhead.
+    /// Further reasons, which the run did not know of, such as too few cores or a high overhead.
     pub doubts: Vec<Warning>,
-    /// What measuring is estimated to have cost; `None` if the profile lacks times or visits.
+    /// What measuring is estimated to have cost, if the profile allows an estimate.
     pub overhead: Option<Overhead>,
     /// What the threads spent their time on; `None` if the profile has no times.
     pub split: Option<TimeSplit>,
@@ -91,6 +93,8 @@ pub struct CallPathCosts {
     pub node: usize,
     /// What its self time is spent on.
     pub activity: Activity,
+    /// Whether another call path has its self time too, as with the tasks and phases of Score-P.
+    pub is_restated: bool,
     /// Its parent's index in [`Summary::call_paths`].
     pub parent: Option<usize>,
     /// The number of call paths above it.
@@ -161,19 +165,17 @@ impl Summary {
             call_paths: largest_first(&shape, nodes.collect(), &activities),
         };
         if times.threads.is_some() {
-            let job = split::Job::of(&ledger, &times.ranks, &chosen);
+            let job = job::Job::of(&ledger, &times.ranks, &chosen);
             summary.split = Some(job.split());
             summary.efficiency = job.efficiency().filter(|_| selection.threads.is_empty());
-            summary.overhead = Overhead::of(&ledger, job.seconds());
-            summary.doubts.extend(cores::shortage(definitions, &job));
-            summary
-                .doubts
-                .extend(summary.overhead.and_then(|it| it.warning()));
-            summary.doubts.extend(summary.sampling_error());
-            if summary.is_distorted_by_crash() {
+            let is_sampled = summary.metric("hits").is_some();
+            summary.overhead = Overhead::of(&ledger, job.seconds(), is_sampled);
+            summary.doubts = doubts::of(definitions, &summary, &job);
+            if doubts::outlived_a_rank(&summary, &job) {
                 summary.efficiency = None;
             } else {
-                summary.findings = findings::of(definitions, &summary, &times.balances);
+                summary.findings =
+                    findings::of(definitions, &summary, &times.balances, times.ranks.count());
             }
         }
         summary
@@ -195,39 +197,6 @@ impl Summary {
     /// The index in [`metrics`](Self::metrics) of the one with this name.
     pub fn metric(&self, name: &str) -> Option<usize> {
         self.metrics.iter().position(|metric| metric.name == name)
-    }
-
-    /// Whether ranks spent a notable part of the run waiting for one that had crashed.
-    fn is_distorted_by_crash(&self) -> bool {
-        let has_crashed = self
-            .warnings
-            .iter()
-            .any(|warning| warning.kind == "crashed");
-        let lengths = self
-            .call_paths
-            .first()
-            .and_then(|root| root.costs.times.ranks);
-        has_crashed && lengths.is_some_and(|lengths| lengths.min < 0.95 * lengths.max)
-    }
-
-    /// A warning if there are so few samples that a share can be off by several points.
-    fn sampling_error(&self) -> Option<Warning> {
-        const ENOUGH: f64 = 1000.0;
-        let hits = self
-            .metrics
-            .iter()
-            .position(|metric| metric.name == "hits")?;
-        let samples: f64 = self
-            .regions
-            .iter()
-            .map(|entry| entry.costs.metrics[hits].own.to_f64())
-            .sum();
-        (samples < ENOUGH).then(|| Warning {
-            kind: "few_samples".into(),
-            // Two standard errors of a share of one half.
-            message: format!("With only {samples} samples, the shares of sampled functions can be off by {:.0} points.", 100.0 / samples.max(1.0).sqrt()),
-            count: None,
-        })
     }
 }
 
@@ -255,6 +224,7 @@ fn largest_first(
         paths.push(CallPathCosts {
             node,
             activity: activities[node],
+            is_restated: shape.nodes[node].region.is_none(),
             parent,
             depth,
             costs: std::mem::take(&mut nodes[node]),

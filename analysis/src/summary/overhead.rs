@@ -2,9 +2,9 @@
 
 use partitur_cube::{Definitions, Region};
 
-use super::Warning;
+use super::Activity;
 use super::ledger::Ledger;
-use crate::{marks, wording};
+use crate::marks;
 
 /// Two clock reads, where the experiment does not say.
 const USUAL_FLOOR: f64 = 20e-9;
@@ -16,6 +16,8 @@ const UNTIMED_VISIT: f64 = 0.25;
 const FILTERED_VISIT: f64 = 0.1;
 /// What a trace makes of a visit's cost.
 const TRACED_VISIT: f64 = 1.25;
+/// Allocating a block and freeing it, in floors.
+const ALLOCATION: f64 = 1.0;
 /// The visits of a call path that a thread times before it can demote them.
 const VISITS_BEFORE_DEMOTION: f64 = 1000.0;
 /// From this share of a run on, the overhead distorts what is measured.
@@ -85,13 +87,9 @@ impl Prices {
 
     /// The mean price on a call path that each of its threads took `visits` times.
     pub fn of_visits(&self, region: &Region, visits: f64) -> f64 {
-        let is_demoted = region
-            .attributes
-            .iter()
-            .any(|(key, _)| key == marks::UNTIMED_VISITS);
         self.of_visit(
             region,
-            if is_demoted {
+            if marks::untimed_visits(region).is_some() {
                 (VISITS_BEFORE_DEMOTION / visits).min(1.0)
             } else {
                 1.0
@@ -111,6 +109,10 @@ impl Prices {
         timed * (floors * self.visit + self.counters) + (1.0 - timed) * UNTIMED_VISIT * self.floor
     }
 
+    pub fn of_allocation(&self) -> f64 {
+        ALLOCATION * self.floor
+    }
+
     /// A filtered function still calls its hooks.
     pub fn of_filtered_visit(&self, region: &Region) -> f64 {
         self.floor
@@ -123,33 +125,34 @@ impl Prices {
 }
 
 impl Overhead {
-    pub(super) fn of(ledger: &Ledger, run_seconds: f64) -> Option<Self> {
-        let locations = ledger.recording.iter().enumerate();
-        let costs = locations
-            .map(|(location, cost)| cost + ledger.time(super::Activity::Measurement, location));
+    /// What taking samples costs is unknown, so a sampled run has one only if that distorts it.
+    pub(super) fn of(ledger: &Ledger, run_seconds: f64, is_sampled: bool) -> Option<Self> {
+        let costs = ledger
+            .recording
+            .iter()
+            .enumerate()
+            .map(|(location, priced)| {
+                let measured = ledger.time(Activity::Measurement, location);
+                // Samples find the recorder in the very work that has a price.
+                if is_sampled {
+                    priced.max(measured)
+                } else {
+                    priced + measured
+                }
+            });
         let seconds = costs.fold(0.0, f64::max).min(run_seconds);
-        (seconds > 0.0).then(|| Self {
-            seconds,
-            share: seconds / run_seconds,
-            visits: ledger.visits as u64,
-            is_calibrated: ledger.prices.is_calibrated,
-        })
+        (seconds > 0.0)
+            .then(|| Self {
+                seconds,
+                share: seconds / run_seconds,
+                visits: ledger.visits as u64,
+                is_calibrated: ledger.prices.is_calibrated,
+            })
+            .filter(|overhead| !is_sampled || overhead.distorts())
     }
 
     /// Whether it is large enough to distort the times.
     pub fn distorts(&self) -> bool {
         self.share >= DISTORTING
-    }
-
-    pub(super) fn warning(&self) -> Option<Warning> {
-        self.distorts().then(|| Warning {
-            kind: "overhead".into(),
-            message: format!(
-                "Measuring took an estimated {:.0}% of the run ({}), so short regions and their callers look slower than they are.",
-                100.0 * self.share,
-                wording::seconds(self.seconds)
-            ),
-            count: None,
-        })
     }
 }

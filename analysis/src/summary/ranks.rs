@@ -32,6 +32,11 @@ pub(crate) struct Balance {
     pub threads: Option<OverThreads>,
 }
 
+/// A process that a rank forks is no rank, and would count as one that never calls MPI.
+pub(super) fn is_mpi(group: &LocationGroup) -> bool {
+    group.name.starts_with("MPI Rank")
+}
+
 /// Which locations make up which rank.
 pub(super) struct Ranks {
     /// The rank of each process.
@@ -44,8 +49,6 @@ impl Ranks {
     /// The ranks that have a `chosen` location.
     pub fn of(definitions: &Definitions, chosen: &[bool]) -> Self {
         let groups = &definitions.location_groups;
-        // A process that a rank forks is no rank, and would count as one that never calls MPI.
-        let is_mpi = |group: &LocationGroup| group.name.starts_with("MPI Rank");
         let has_mpi = groups.iter().any(is_mpi);
         let (mut numbers, mut places) = (Vec::new(), vec![None; groups.len()]);
         let locations = definitions.locations.iter().zip(chosen);
@@ -63,6 +66,10 @@ impl Ranks {
             of_location: of_location.collect(),
             numbers,
         }
+    }
+
+    pub fn count(&self) -> usize {
+        self.numbers.len()
     }
 
     /// Whether a location belongs to a rank.

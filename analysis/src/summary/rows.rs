@@ -14,6 +14,16 @@ pub(crate) fn add_row(sum: &mut Vec<f64>, row: &[f64]) {
         .for_each(|(sum, value)| *sum += value);
 }
 
+/// The self time that `total` leaves after the time `below` it.
+pub(super) fn rest(total: f64, below: f64) -> f64 {
+    let rest = total - below;
+    if rest.abs() <= total * ROUNDING {
+        0.0
+    } else {
+        rest
+    }
+}
+
 pub(crate) fn largest(row: &[f64]) -> f64 {
     row.iter().copied().fold(0.0, f64::max)
 }
@@ -122,12 +132,7 @@ impl<'a> NodeRow<'a> {
         let (mut min, mut max) = (f64::INFINITY, f64::NEG_INFINITY);
         for (location, ran) in self.ran.iter_mut().enumerate() {
             let (total, visits) = (self.time.values[location], self.visits.values[location]);
-            let own = total - below[location];
-            let own = if own.abs() <= total * ROUNDING {
-                0.0
-            } else {
-                own
-            };
+            let own = rest(total, below[location]);
             times.total += total;
             times.own += own;
             self.own[location] = own;

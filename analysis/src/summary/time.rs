@@ -6,7 +6,7 @@ use partitur_cube::{Error, Reader, Step};
 
 use super::ledger::Ledger;
 use super::ranks::{Balance, OverRanks, Ranks};
-use super::rows::{NodeRow, add_row, largest};
+use super::rows::{Column, NodeRow, add_row, largest};
 use super::shape::Shape;
 use crate::marks;
 use crate::progress::Progress;
@@ -94,6 +94,7 @@ pub(super) fn sweep(
     let definitions = profile.definitions();
     let ranks = Ranks::of(definitions, chosen);
     let mut row = NodeRow::open(profile, chosen)?;
+    let mut blocks = Column::open(profile, "allocations")?;
     let mut nodes = vec![Times::default(); shape.nodes.len()];
     let mut regions = vec![RegionSum::default(); shape.regions.len()];
     for region in shape.nodes.iter().filter_map(|node| node.region) {
@@ -128,6 +129,10 @@ pub(super) fn sweep(
         nodes[node].ranks = ranks.spread(&row.time.values, &row.ran);
         if let Some(region) = shape.nodes[node].region {
             ledger.add(node, &row);
+            if blocks.rows.is_some() {
+                blocks.read(node)?;
+                ledger.add_allocations(&blocks.values, chosen);
+            }
             regions[region].add(&nodes[node], &row, shape.nodes[node].outermost, &ranks);
         }
         match below.last_mut() {

@@ -5,19 +5,16 @@ use std::path::PathBuf;
 
 use partitur_analysis::diff::{Change, PathChange};
 use partitur_analysis::summary::Amount;
-use partitur_analysis::wording::brief_name;
 use serde_json::{Value, json};
 
-use super::Diff;
+use super::{Diff, labels};
 use crate::output::table::{Column, LEAST_NAME, Table};
 use crate::output::{data, number, say, warning};
-use crate::terminal::{self, safe};
+use crate::terminal;
 
 /// Unasked, text shows a call path whose change is this part of the run.
 const MATTERS: f64 = 0.005;
 const MOST_ROWS: usize = 15;
-/// Longer call paths lose their first names, so that deep recursion does not make output quadratic.
-const MOST_NAMES: usize = 32;
 
 #[rustfmt::skip]
 const FIELDS: [&str; 16] = [
@@ -67,9 +64,7 @@ impl Diff<'_> {
         [
             index.into(),
             path.parent.into(),
-            self.comparison
-                .describe(index, MOST_NAMES, |name| name)
-                .into(),
+            labels::whole(&self.comparison, index).into(),
             path.name.as_str().into(),
             path.file.as_str().into(),
             path.line.into(),
@@ -104,9 +99,11 @@ fn status(path: &PathChange) -> &'static str {
 }
 
 fn relative(change: &Change) -> String {
-    change.relative().map_or(number::NONE.into(), |share| {
-        format!("{:+.1}%", 100.0 * share)
-    })
+    match change.relative() {
+        None => number::NONE.into(),
+        Some(share @ 10.0..) => format!("×{:.0}", share + 1.0),
+        Some(share) => format!("{:+.1}%", 100.0 * share),
+    }
 }
 
 fn side(runs: &[PathBuf]) -> String {
@@ -229,14 +226,6 @@ fn table(out: &mut impl Write, diff: &Diff, rows: &[usize], width: usize) -> Res
             }
         }));
     }
-    // The end of a call path matters most, so it loses names at its start.
-    let fitted = |row: usize, room: usize| {
-        let describe = |names| safe(&diff.comparison.describe(row, names, brief_name)).into_owned();
-        let mut forms = (1..=MOST_NAMES).rev().map(describe);
-        forms
-            .find(|form| textwrap::core::display_width(form) <= room)
-            .unwrap_or_else(|| describe(1))
-    };
     let placeholder = Column::new(&" ".repeat(LEAST_NAME), std::iter::empty());
     let mut table = Table {
         numbers,
@@ -245,7 +234,10 @@ fn table(out: &mut impl Write, diff: &Diff, rows: &[usize], width: usize) -> Res
     };
     table.narrow_to(width);
     let room = width.saturating_sub(table.numbers_width());
-    let names = Column::new("call path", rows.iter().map(|&row| fitted(row, room)));
+    let names = Column::new(
+        "call path",
+        labels::fitted(&diff.comparison, rows, room).into_iter(),
+    );
     table.names = &names;
     table.write(out, width)
 }

@@ -1,6 +1,7 @@
 //! `partitur diff`: what changed between runs.
 
 mod formats;
+mod labels;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -34,6 +34,8 @@ pub fn write(out: &mut impl Write, definitions: &Definitions, summary: &Summary)
         let times = path.costs.times;
         let seconds = if path.depth + 1 == DEEPEST {
             times.total
+        } else if path.is_restated {
+            0.0
         } else {
             times.own
         };

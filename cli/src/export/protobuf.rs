@@ -47,12 +47,8 @@ impl Encoder {
     }
 
     #[inline(always)]
-    fn varint(&mut self, mut value: u64) -> &mut Self {
-        while value >= 0x80 {
-            self.0.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.0.push(value as u8);
+    fn varint(&mut self, value: u64) -> &mut Self {
+        crate::varint::put(&mut self.0, value);
         self
     }
 }

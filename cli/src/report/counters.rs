@@ -23,12 +23,11 @@ impl<W: Write> Page<'_, W> {
             if !report.quantities.is_empty() {
                 return report.shows(Quantity::Metric(index));
             }
-            let is_elsewhere = report.samples() == Some(index)
-                || (!report.tree
-                    && self
-                        .sections
-                        .iter()
-                        .any(|section| section.covers.contains(name)));
+            let is_covered = self
+                .sections
+                .iter()
+                .any(|section| section.covers.contains(name));
+            let is_elsewhere = report.samples() == Some(index) || is_covered;
             !(is_elsewhere || self.room.is_screen && VOLUMES.contains(name))
         };
         (0..report.summary.metrics.len()).filter(is_shown).collect()

@@ -118,6 +118,7 @@ pub(super) fn section(report: &Report) -> Result<Option<Section>> {
             "file",
         ],
         rows: files.iter().map(row).collect(),
-        covers: METRICS,
+        // Only the counters have them by call path.
+        covers: if report.tree { &[] } else { METRICS },
     }))
 }

@@ -17,6 +17,10 @@ pub fn after(report: &Report) -> Next {
         command: format!("partitur {verb} {}", report.experiment.shell_word()),
         purpose,
     };
+    let sampling = |purpose| Next {
+        command: "partitur run --sample PROGRAM".into(),
+        purpose,
+    };
     let is_about_waiting = summary.findings.first().is_some_and(|finding| {
         use FindingKind::*;
         matches!(
@@ -24,21 +28,23 @@ pub fn after(report: &Report) -> Next {
             RankImbalance | ThreadImbalance | MpiTime | BarrierWaiting | LockContention
         )
     });
+    let has_doubt = |kind: &str| summary.doubts.iter().any(|doubt| doubt.kind == kind);
     let is_parallel = summary.efficiency.is_some();
 
     if summary.warns_of("running") {
         on_this("top", "what each thread is doing now")
     } else if summary.warns_of("crashed") && !report.tree {
         on_this("report --tree", "the call paths up to the crash")
-    } else if summary.overhead.is_some_and(|overhead| overhead.distorts()) {
+    } else if has_doubt("early_end") && !report.tree {
+        on_this("report --tree", "the call paths up to the end")
+    } else if has_doubt("too_short") {
+        sampling("the time of short functions, on a build without hooks")
+    } else if summary.overhead.is_some_and(|overhead| overhead.distorts()) && !report.is_sampled() {
         on_this("score -r", "which regions cause the overhead")
     } else if is_about_waiting && report.experiment.trace.is_some() {
         on_this("waits", "who waited for whom")
     } else if is_mostly_unmarked(report) {
-        Next {
-            command: "partitur run --sample PROGRAM".into(),
-            purpose: "the functions in the unmarked code",
-        }
+        sampling("the functions in the unmarked code")
     } else if is_about_waiting && is_parallel {
         Next {
             command: "partitur run --trace PROGRAM".into(),

@@ -30,11 +30,6 @@ pub fn run(report: &Report, is_terse: bool) -> Vec<String> {
         .as_ref()
         .filter(|_| !is_terse)
         .map(|creator| format!(", written by {creator}"));
-    // The estimate has no price for a sample or an allocation.
-    let is_all_priced = !summary
-        .metrics
-        .iter()
-        .any(|it| matches!(&*it.name, "hits" | "allocations"));
     let overhead = summary
         .overhead
         .filter(|it| !it.distorts())
@@ -47,7 +42,7 @@ pub fn run(report: &Report, is_terse: bool) -> Vec<String> {
         report.experiment.path.display(),
         creator.unwrap_or_default(),
         overhead
-            .filter(|_| is_all_priced && summary.run.creator.is_some())
+            .filter(|_| summary.run.creator.is_some())
             .unwrap_or_default()
     ));
     if let Some(ranks) = summary.run.outside_mpi.filter(|_| !is_terse) {
@@ -91,9 +86,9 @@ pub fn time(summary: &Summary) -> Vec<String> {
     let parts = split
         .parts()
         .into_iter()
-        .filter(|&(_, seconds)| seconds > 0.005 * whole);
+        .filter(|&(.., seconds)| seconds > 0.005 * whole);
     let parts: Vec<_> = parts
-        .map(|(label, seconds)| format!("{label} {:.0}%", 100.0 * seconds / whole))
+        .map(|(label, _, seconds)| format!("{label} {:.0}%", 100.0 * seconds / whole))
         .collect();
     if !parts.is_empty() && (!lines.is_empty() || split.computation < 0.995 * whole) {
         lines.push(format!("Time: {}", parts.join(", ")));

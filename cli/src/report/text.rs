@@ -2,6 +2,8 @@
 
 use std::io::{Result, Write};
 
+use partitur_analysis::wording::brief_name;
+
 use super::section::Section;
 use super::selection::Quantity;
 use super::{Report, Row, next, overview};
@@ -229,7 +231,10 @@ impl<W: Write> Page<'_, W> {
             if row.depth > deepest {
                 name += &format!("[{}] ", row.depth);
             }
-            name += &safe(&row.region.name);
+            name += &match row.region.name.len() > self.width / 3 {
+                true => safe(&brief_name(&row.region.name)).into_owned(),
+                false => safe(&row.region.name).into_owned(),
+            };
             if !row.parameters.is_empty() {
                 name += &format!(" ({})", safe(&row.parameter_list()));
             }

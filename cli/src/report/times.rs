@@ -38,8 +38,10 @@ impl<W: Write> Page<'_, W> {
         self.gap()?;
         if summary.run.threads > 1 && !self.room.is_screen {
             let whole = number::seconds(self.whole());
-            let spread = if summary.run.processes > 1 {
+            let spread = if summary.run.outside_mpi.is_some() {
                 "a rank's time is the total of its slowest thread"
+            } else if summary.run.processes > 1 {
+                "a rank is a process, and has the total of its slowest thread"
             } else {
                 "slowest is one thread's total"
             };

@@ -11,15 +11,10 @@ use serde_json::{Value, json};
 use super::places::Places;
 use super::regions::Regions;
 
-/// Appends unsigned LEB128.
 fn put<const N: usize>(section: &mut Vec<u8>, numbers: [u64; N]) {
-    for mut number in numbers {
-        while number >= 0x80 {
-            section.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        section.push(number as u8);
-    }
+    numbers
+        .into_iter()
+        .for_each(|number| crate::varint::put(section, number));
 }
 
 /// `to - from`, with its sign in the lowest bit.

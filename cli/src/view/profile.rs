@@ -1,6 +1,6 @@
 //! What the page takes from the summary of a profile.
 
-use partitur_analysis::summary::{Costs, Factors, Summary, TimeSplit};
+use partitur_analysis::summary::{Activity, Costs, Factors, Summary, TimeSplit};
 use partitur_analysis::timeline::Kind;
 use partitur_cube::{Definitions, ValueType};
 use serde_json::{Value, json};
@@ -58,15 +58,8 @@ fn factors(name: &str, factors: Factors) -> Value {
     })
 }
 
-fn part((label, seconds): (&str, f64)) -> Value {
-    let kind = match label {
-        "computation" => Kind::Computation,
-        "MPI" => Kind::Mpi,
-        "I/O" => Kind::Io,
-        "idle" | "writing the trace" => Kind::Measurement,
-        _ => Kind::Threading,
-    };
-    json!({"label": label, "seconds": seconds, "kind": kind as u8})
+fn part((label, activity, seconds): (&str, Activity, f64)) -> Value {
+    json!({"label": label, "seconds": seconds, "kind": Kind::from(activity) as u8})
 }
 
 /// The metrics, then their ratios.

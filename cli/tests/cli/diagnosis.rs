@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::profiles::{Job, assert_near, each, json};
-use crate::report::{command, fails, succeeds};
+use crate::calling::{command, fails, json, succeeds};
+use crate::profiles::{Job, assert_near, each};
 
 /// Two ranks of two threads. After start-up it takes 10 s, of which the threads compute 8, 4, 4, 2.
 fn hybrid() -> Job {
@@ -131,6 +131,46 @@ fn each_flaw_gives_its_finding_and_no_other() {
             "{findings}"
         );
     }
+}
+
+#[test]
+fn a_call_is_summed_over_its_call_paths_and_only_ranks_share_it() {
+    let mut job = Job::new(3, 1)
+        .path("solve", &[1.0, 1.0, 0.0])
+        .path(" MPI_Allreduce", &[3.0, 3.0, 0.0])
+        .path(" MPI_Send", &[2.0, 2.0, 0.0])
+        .path(" solve", &[1.0, 1.0, 0.0])
+        .path("  MPI_Send", &[2.0, 2.0, 0.0]);
+    job.definitions.call_nodes[4].region = 1;
+    job.definitions.call_nodes[5].region = 3;
+    job.definitions.location_groups[2].name = "Process 7 (sh)".into();
+    assert_eq!(
+        job.report()["findings"][0]["message"],
+        "A rank spends 7.00 s in MPI on average, 4.00 s of that in `MPI_Send` in `solve`."
+    );
+}
+
+#[test]
+fn the_advice_on_files_suits_the_call() {
+    for (call, visits, advice) in [
+        ("write", 1000, "fewer, larger requests"),
+        ("write", 10_000_000, "only use a buffer"),
+        ("open", 1000, "keep them open"),
+        ("MPI_File_open", 1000, "keep them open"),
+    ] {
+        let report = Job::new(1, 1).path(call, &[1.0]).calls(visits, 0).report();
+        let given = report["findings"][0]["advice"].to_string();
+        assert!(given.contains(advice), "{call}: {given}");
+    }
+}
+
+#[test]
+fn time_with_recording_off_is_not_time_outside_mpi() {
+    let job = Job::new(2, 1)
+        .path("work", &[2.0, 1.0])
+        .path("MEASUREMENT OFF", &[1.0, 5.0])
+        .path("MPI_Recv", &[1.0, 2.0]);
+    assert_eq!(job.report()["slowest_rank"], 0);
 }
 
 #[test]

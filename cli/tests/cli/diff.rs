@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::profiles::{Job, assert_near, each, json};
-use crate::report::{command, fails, succeeds};
+use crate::calling::{command, fails, json, succeeds};
+use crate::profiles::{Job, assert_near, each};
 
 fn job(solve: f64, output: f64) -> Job {
     Job::new(1, 1)
@@ -121,4 +121,23 @@ fn a_run_that_died_passes_no_threshold_and_errors_say_what_to_do() {
         "diff run dead --metric cycles",
         "run: there is no metric",
     );
+}
+
+#[test]
+fn rows_that_end_alike_keep_the_caller_that_tells_them_apart() {
+    let job = |time| {
+        let halo = |job: Job, step| {
+            job.path(step, &[1.0])
+                .path(" update_the_halo", &[1.0])
+                .path("  exchange_the_data", &[time])
+        };
+        halo(halo(Job::new(1, 1), "advect"), "diffuse")
+    };
+    let directory = job(0.01).saved();
+    job(1.0).write(&directory.path().join("new"));
+    let text = succeeds(command(directory.path(), "diff run new").env("COLUMNS", "74"));
+    for step in ["advect", "diffuse"] {
+        let row = format!("×100  10.0 ms  1.00 s  {step} > … > exchange_the_data\n");
+        assert!(text.contains(&row), "{text}");
+    }
 }

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use partitur_otf2::*;
 use tempfile::{TempDir, tempdir};
 
-use crate::report::{command, fails, succeeds};
+use crate::calling::{command, fails, succeeds};
 
 /// Locations 2 and 10 call a region in turn, 30 ticks apart, on a clock of 3,000 ticks a second.
 fn trace(calls: u64) -> TempDir {

@@ -6,7 +6,7 @@ use std::path::Path;
 use partitur_cube::*;
 use serde_json::Value;
 
-use crate::report::{command, succeeds};
+use crate::calling::json;
 
 /// A job with one root, `app`, below which paths are added.
 pub struct Job {
@@ -59,6 +59,7 @@ impl Job {
             "MPI_Allreduce" => ("mpi", "all2all"),
             "MPI_Send" | "MPI_Recv" => ("mpi", "point2point"),
             "write" => ("none", "file io"),
+            "open" => ("none", "file io metadata"),
             _ if name.starts_with("MPI_") => ("mpi", "function"),
             _ if name.starts_with('~') => ("sampling", "function"),
             construct => construct
@@ -80,6 +81,12 @@ impl Job {
         self.open.push(node);
         self.rows
             .push((own.into(), u64::from(paradigm != "sampling"), 0));
+        self
+    }
+
+    /// Sets the time outside all regions.
+    pub fn unmarked(mut self, own: &[f64]) -> Self {
+        self.rows[0].0 = own.into();
         self
     }
 
@@ -127,12 +134,6 @@ impl Job {
     pub fn report(&self) -> Value {
         json(self.saved().path(), "report")
     }
-}
-
-pub fn json(directory: &Path, line: &str) -> Value {
-    succeeds(command(directory, line).args(["--format", "json"]))
-        .parse()
-        .unwrap()
 }
 
 #[track_caller]

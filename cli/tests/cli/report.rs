@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
 use partitur_cube::*;
@@ -11,36 +11,9 @@ use partitur_otf2 as otf2;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
+use crate::calling::{command, fails, succeeds};
+
 const ODD_NAME: &str = "=cmd|\"a\",\nb\u{9b}2J";
-
-pub fn command(directory: &Path, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_partitur"));
-    command
-        .current_dir(directory)
-        .env_remove("COLUMNS")
-        .env_remove("LINES")
-        .args(line.split(' '));
-    command
-}
-
-pub fn succeeds(command: &mut Command) -> String {
-    let Output {
-        status,
-        stdout,
-        stderr,
-    } = command.output().unwrap();
-    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
-    String::from_utf8(stdout).unwrap()
-}
-
-pub fn fails(directory: &Path, line: &str, reason: &str) {
-    let output = command(directory, line).output().unwrap();
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(
-        output.status.code() == Some(1) && said.contains(reason),
-        "{line}: {said}"
-    );
-}
 
 /// Two threads in app > solve (size=3) > an oddly named region, and `idle` more call paths.
 fn write_profile(directory: &Path, idle: usize) {
@@ -471,4 +444,23 @@ fn ranks_are_compared_without_the_threads_that_never_call_mpi() {
         text.contains("Rank 5 is the slowest, with 9.00 s outside MPI"),
         "{text}"
     );
+}
+
+#[test]
+fn json_has_nothing_that_a_terminal_would_obey() {
+    let json = succeeds(&mut command(with_profile().path(), "report --format json"));
+    assert!(
+        json.contains("\\u009b2J") && !json.contains('\u{9b}'),
+        "{json}"
+    );
+}
+
+#[test]
+fn the_other_half_of_an_experiment_is_offered() {
+    let directory = with_profile();
+    let here = directory.path();
+    fs::write(here.join("run/traces.otf2"), "").unwrap();
+    fails(here, "waits run/profile.cubex", "name its directory");
+    fs::write(here.join("run/profile.cubex"), "cut").unwrap();
+    fails(here, "report run", "name run/traces.otf2");
 }

@@ -5,8 +5,8 @@ use std::fs;
 use partitur_analysis::score::filter::pattern;
 use partitur_config::Filter;
 
-use crate::profiles::{Job, each, json};
-use crate::report::{command, fails, succeeds};
+use crate::calling::{command, fails, json, succeeds};
+use crate::profiles::{Job, each};
 
 fn job() -> Job {
     Job::new(2, 1)

@@ -7,7 +7,7 @@ use partitur_otf2::*;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::report::{command, fails, succeeds};
+use crate::calling::{command, fails, succeeds};
 
 const ODD: &str = "=a,\"b\"\u{1b}[2J;";
 

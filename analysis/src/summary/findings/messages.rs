@@ -24,7 +24,7 @@ pub(super) fn findings(evidence: &Evidence) -> Vec<Finding> {
 
 /// What a rank spends in MPI on average. Its workers are idle meanwhile.
 fn per_rank(evidence: &Evidence, thread_seconds: f64) -> f64 {
-    (thread_seconds / evidence.summary.run.processes as f64).min(evidence.split.seconds)
+    (thread_seconds / evidence.ranks).min(evidence.split.seconds)
 }
 
 fn imbalance(evidence: &Evidence) -> Vec<Finding> {
@@ -84,7 +84,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
 
 fn small_transfers(evidence: &Evidence, kind: FindingKind) -> Option<Finding> {
     let summary = evidence.summary;
-    let ranks = summary.run.processes as f64;
+    let ranks = evidence.ranks;
     let sent = summary.metric("bytes_sent")?;
     let size = |path: &CallPathCosts| path.costs.metrics[sent].own.to_f64();
     let is_collective = |path: &CallPathCosts| {
@@ -114,25 +114,26 @@ fn small_transfers(evidence: &Evidence, kind: FindingKind) -> Option<Finding> {
         .call_paths
         .iter()
         .filter(|path| path.activity == Activity::Mpi && is_of_kind(path));
-    let small = all
-        .clone()
-        .filter(|path| size(path) < SMALL * copies(path) * visits(path));
-    let (count, volume) = small.clone().fold((0.0, 0.0), |(count, volume), path| {
+    let is_small = |path: &CallPathCosts| size(path) < SMALL * copies(path) * visits(path);
+    let small = all.clone().filter(|path| is_small(path));
+    let (count, volume) = small.fold((0.0, 0.0), |(count, volume), path| {
         (count + visits(path), volume + size(path) / copies(path))
     });
-    let top = small.clone().max_by_key(|path| path.costs.times.visits)?;
+    let is_wanted =
+        |path: &CallPathCosts| path.activity == Activity::Mpi && is_of_kind(path) && is_small(path);
+    let top = evidence.heaviest_by(|times| times.visits as f64, is_wanted)?;
 
     let time = if kind == SmallCollectives {
-        small.map(|path| path.costs.times.own).sum()
+        top.all
     } else {
         // Receives and waits do not say which sends they serve, so they are shared by count.
-        let (time, _) = evidence.heaviest(|path| {
+        let transfers = evidence.heaviest(|path| {
             let name = &evidence.region(path).name;
             let completes = name.starts_with("MPI_Wait") || name.starts_with("MPI_Test");
             path.activity == Activity::Mpi
                 && (completes || evidence.region(path).role == "point2point")
         })?;
-        time * count / all.map(visits).sum::<f64>()
+        transfers.all * count / all.map(visits).sum::<f64>()
     };
     // Time beyond this is waiting, which fewer messages would not save.
     const SLOWEST_LATENCY: f64 = 50e-6;
@@ -142,23 +143,23 @@ fn small_transfers(evidence: &Evidence, kind: FindingKind) -> Option<Finding> {
             "Many small {what}: {:.0} per rank, of {} on average, most by {}.",
             count / ranks,
             bytes(volume / count),
-            evidence.call(top)
+            evidence.call(top.path)
         );
-        evidence.about_path(kind, cost, top, message)
+        evidence.about_path(kind, cost, top.path, message)
     })
 }
 
 fn time_in_mpi(evidence: &Evidence, explained: f64) -> Option<Finding> {
-    let (sum, top) = evidence.heaviest(|path| path.activity == Activity::Mpi)?;
-    let time = per_rank(evidence, sum);
+    let top = evidence.heaviest(|path| path.activity == Activity::Mpi)?;
+    let time = per_rank(evidence, top.all);
     let is_all = evidence.split.computation == 0.0;
     (!is_all && evidence.matters((time - explained) / 2.0) && explained < time / 2.0).then(|| {
         let message = format!(
             "A rank spends {} in MPI on average, {} of that in {}.",
             seconds(time),
-            seconds(per_rank(evidence, top.costs.times.own)),
-            evidence.call(top)
+            seconds(per_rank(evidence, top.own)),
+            evidence.call(top.path)
         );
-        evidence.about_path(MpiTime, time - explained, top, message)
+        evidence.about_path(MpiTime, time - explained, top.path, message)
     })
 }

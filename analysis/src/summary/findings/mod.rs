@@ -1,13 +1,16 @@
 //! The few things about a run that are worth changing.
 
+mod files;
 mod messages;
 mod threads;
+
+use std::collections::BTreeMap;
 
 use partitur_cube::{Definitions, Region};
 
 use super::ranks::Balance;
-use super::{Activity, CallPathCosts, Summary, TimeSplit};
-use crate::wording::{brief_name, seconds};
+use super::{Activity, CallPathCosts, Summary, TimeSplit, Times};
+use crate::wording::brief_name;
 
 /// A finding must concern this share of the run's length.
 const WORTH_SAYING: f64 = 0.05;
@@ -93,6 +96,18 @@ struct Evidence<'a> {
     split: &'a TimeSplit,
     /// One for each of the summary's regions.
     balances: &'a [Balance],
+    /// The MPI ranks, without other processes; or without MPI, the processes.
+    ranks: f64,
+}
+
+/// Some call paths, and the call among them that weighs most.
+struct Heaviest<'a> {
+    /// The self time of them all.
+    all: f64,
+    /// The call's heaviest path, and its self time and visits over all its paths.
+    path: &'a CallPathCosts,
+    own: f64,
+    visits: f64,
 }
 
 /// `balances` go with the summary's regions.
@@ -100,6 +115,7 @@ pub(super) fn of(
     definitions: &Definitions,
     summary: &Summary,
     balances: &[Balance],
+    ranks: usize,
 ) -> Vec<Finding> {
     let Some(split) = summary.split.as_ref().filter(|split| split.seconds > 0.0) else {
         return Vec::new();
@@ -109,10 +125,11 @@ pub(super) fn of(
         summary,
         split,
         balances,
+        ranks: ranks.max(1) as f64,
     };
     let mut findings = messages::findings(&evidence);
     findings.extend(threads::findings(&evidence));
-    findings.extend(evidence.io());
+    findings.extend(files::finding(&evidence));
     findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     findings
 }
@@ -145,19 +162,50 @@ impl<'a> Evidence<'a> {
         std::iter::successors(Some(path), move |path| Some(&paths[path.parent?]))
     }
 
-    /// The summed self time of the call paths that `counts`, and the one that has the most.
-    fn heaviest(
+    /// The call paths that `counts`, and among them the call that has the most self time.
+    fn heaviest(&self, counts: impl Fn(&CallPathCosts) -> bool) -> Option<Heaviest<'a>> {
+        self.heaviest_by(|times| times.own, counts)
+    }
+
+    /// A call is what [`call`](Self::call) names, on however many call paths it is made.
+    fn heaviest_by(
         &self,
+        weight: fn(&Times) -> f64,
         counts: impl Fn(&CallPathCosts) -> bool,
-    ) -> Option<(f64, &'a CallPathCosts)> {
-        let paths = self.summary.call_paths.iter().filter(|path| counts(path));
-        let paths = paths.map(|path| (path.costs.times.own, path));
-        paths.reduce(|(sum, top), (own, path)| {
-            (
-                sum + own,
-                if own > top.costs.times.own { path } else { top },
-            )
+    ) -> Option<Heaviest<'a>> {
+        let mut calls = BTreeMap::<_, Vec<&CallPathCosts>>::new();
+        for path in self.summary.call_paths.iter().filter(|path| counts(path)) {
+            let key = (self.region_index(path), self.named_caller(path));
+            calls.entry(key).or_default().push(path);
+        }
+        let sum = |paths: &[&CallPathCosts], of: fn(&Times) -> f64| -> f64 {
+            paths.iter().map(|path| of(&path.costs.times)).sum()
+        };
+        let top = calls
+            .values()
+            .max_by(|a, b| sum(a, weight).total_cmp(&sum(b, weight)))?;
+        Some(Heaviest {
+            all: calls
+                .values()
+                .map(|paths| sum(paths, |times| times.own))
+                .sum(),
+            path: top
+                .iter()
+                .max_by(|a, b| weight(&a.costs.times).total_cmp(&weight(&b.costs.times)))?,
+            own: sum(top, |times| times.own),
+            visits: sum(top, |times| times.visits as f64),
         })
+    }
+
+    /// For a library call, which has no source line, the program's region that made it.
+    fn named_caller(&self, path: &'a CallPathCosts) -> Option<usize> {
+        if path.activity == Activity::Computation || source(self.region(path)).is_some() {
+            return None;
+        }
+        let caller = self
+            .callers(path)
+            .find(|path| path.activity == Activity::Computation)?;
+        (self.region(caller).role != "artificial").then(|| self.region_index(caller))
     }
 
     /// A region's name, for a sentence.
@@ -175,16 +223,10 @@ impl<'a> Evidence<'a> {
 
     /// A library call's name, with that of the program's region that made it.
     fn call(&self, path: &'a CallPathCosts) -> String {
-        let (region, name) = (self.region(path), self.name(self.region(path)));
-        let mut callers = self
-            .callers(path)
-            .skip(1)
-            .filter(|path| path.activity == Activity::Computation);
-        match callers.next().map(|path| self.region(path)) {
-            Some(caller) if caller.role != "artificial" && source(region).is_none() => {
-                format!("{name} in {}", self.name(caller))
-            }
-            _ => name,
+        let name = self.name(self.region(path));
+        match self.named_caller(path) {
+            Some(caller) => format!("{name} in {}", self.name(&self.definitions.regions[caller])),
+            None => name,
         }
     }
 
@@ -233,24 +275,6 @@ impl<'a> Evidence<'a> {
         findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         findings.truncate(MOST_OF_A_KIND);
         findings
-    }
-
-    fn io(&self) -> Option<Finding> {
-        let (sum, top) =
-            self.heaviest(|path| matches!(path.activity, Activity::Io | Activity::MpiIo))?;
-        let times = &top.costs.times;
-        let calls = times
-            .mean()
-            .map(|mean| format!(": {} calls of {}", times.visits, seconds(mean)));
-        let message = format!(
-            "I/O takes {} of the time, most of it in {}{}.",
-            self.percent(sum),
-            self.call(top),
-            calls.unwrap_or_default()
-        );
-        let cost = self.of_run(sum);
-        self.matters(cost / 2.0)
-            .then(|| self.about_path(FindingKind::IoTime, cost, top, message))
     }
 }
 

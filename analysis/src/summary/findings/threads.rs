@@ -31,6 +31,8 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
         f64::INFINITY
     };
     let numbers = threads::of_profile(definitions);
+    let has_mpi = evidence.summary.run.outside_mpi.is_some();
+    let noun = if has_mpi { "rank" } else { "process" };
     evidence.imbalances(|region, balance| {
         let threads = balance
             .threads
@@ -43,7 +45,7 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
             let thread = numbers[threads.slowest];
             let message = format!(
                 "Imbalance: thread {thread}{} spends {} in {}, the mean is {}.",
-                rank.map(|rank| format!(" of rank {rank}"))
+                rank.map(|rank| format!(" of {noun} {rank}"))
                     .unwrap_or_default(),
                 seconds(threads.max),
                 evidence.name(&definitions.regions[region]),
@@ -81,30 +83,30 @@ fn tiny_regions(evidence: &Evidence) -> Option<Finding> {
 
 fn barriers(evidence: &Evidence, explained: f64) -> Option<Finding> {
     // A thread that joins others or sleeps on a condition does so by design.
-    let (sum, top) = evidence.heaviest(|path| {
+    let top = evidence.heaviest(|path| {
         path.activity == Activity::Barrier && evidence.region(path).paradigm == "openmp"
     })?;
-    let time = evidence.of_run(sum);
+    let time = evidence.of_run(top.all);
     (evidence.matters((time - explained) / 2.0) && explained < time / 2.0).then(|| {
         let message = format!(
             "Threads wait at barriers for {} of the time, longest at {}.",
-            evidence.percent(sum),
-            evidence.call(top)
+            evidence.percent(top.all),
+            evidence.call(top.path)
         );
-        evidence.about_path(BarrierWaiting, time - explained, top, message)
+        evidence.about_path(BarrierWaiting, time - explained, top.path, message)
     })
 }
 
 fn locks(evidence: &Evidence) -> Option<Finding> {
-    let (sum, top) = evidence.heaviest(|path| path.activity == Activity::Lock)?;
-    let cost = evidence.of_run(sum);
+    let top = evidence.heaviest(|path| path.activity == Activity::Lock)?;
+    let cost = evidence.of_run(top.all);
     evidence.matters(cost).then(|| {
         let message = format!(
             "Threads wait for locks for {} of the time, longest at {}.",
-            evidence.percent(sum),
-            evidence.call(top)
+            evidence.percent(top.all),
+            evidence.call(top.path)
         );
-        evidence.about_path(LockContention, cost, top, message)
+        evidence.about_path(LockContention, cost, top.path, message)
     })
 }
 
@@ -122,23 +124,20 @@ fn serial_code(evidence: &Evidence) -> Option<Finding> {
                 .parent
                 .is_some_and(|parent| is_parallel[summary.call_paths[parent].node]);
     }
-    let (sum, top) = evidence.heaviest(|path| {
+    let top = evidence.heaviest(|path| {
         !is_parallel[path.node] && matches!(path.activity, Activity::Computation | Activity::Io)
     })?;
     // Workers are also idle while their rank is in MPI, which is another finding.
-    let (serial, ranks) = (
-        sum / summary.run.processes as f64,
-        summary.run.processes as f64,
-    );
+    let (serial, ranks) = (top.all / evidence.ranks, evidence.ranks);
     let threads = split.whole() / split.seconds / ranks;
     let cost = (serial * (1.0 - 1.0 / threads)).min(evidence.of_run(split.idle_workers));
     evidence.matters(cost).then(|| {
         let message = format!(
             "Serial code: workers are idle for {} outside parallel regions, {} of that in {}.",
             seconds(serial),
-            seconds(top.costs.times.own / ranks),
-            evidence.name(evidence.region(top))
+            seconds(top.own / ranks),
+            evidence.name(evidence.region(top.path))
         );
-        evidence.about_path(SerialCode, cost, top, message)
+        evidence.about_path(SerialCode, cost, top.path, message)
     })
 }

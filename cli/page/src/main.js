@@ -29,7 +29,7 @@ const views = [
     id: "heat",
     title: "Heat map",
     build: heat,
-    hasData: units.length > 0 && data.spread.regions.length > 0,
+    hasData: units.length > 0 && data.spread.regions.some((it) => !data.regions[it].isStartup),
   },
   {
     id: "communication",

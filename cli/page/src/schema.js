@@ -19,6 +19,7 @@
  * @typedef {object} Region
  * @property {string} name
  * @property {string} source
+ * @property {boolean} isStartup Whether it is a part of starting or ending MPI.
  * @property {number} kind An index in `kinds`.
  * @property {Costs | null} costs
  */

@@ -144,7 +144,8 @@ check("the heat map and the matrices name the ranks", async (page) => {
   await goTo(page, "Heat map");
   await chart(page, "Heat map").focus();
   await press(page, "ArrowRight", "ArrowRight", "ArrowDown", "Enter");
-  assert.deepEqual(await selected(page), [report.regions[1].region, "Rank 2"]);
+  const working = report.regions.filter(({ activity }) => activity !== "mpi_startup");
+  assert.deepEqual(await selected(page), [working[1].region, "Rank 2"]);
 
   await goTo(page, "Messages and waits");
   await chart(page, "Messages, rank by rank").focus();

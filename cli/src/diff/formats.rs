@@ -7,14 +7,17 @@ use partitur_analysis::diff::{Change, PathChange};
 use partitur_analysis::summary::Amount;
 use serde_json::{Value, json};
 
-use super::{Diff, labels};
+use super::Diff;
 use crate::output::table::{Column, LEAST_NAME, Table};
-use crate::output::{data, number, say, warning};
-use crate::terminal;
+use crate::output::{data, number, paths, say, warning};
+use crate::terminal::{self, safe};
+use crate::waits::SEPARATOR;
 
 /// Unasked, text shows a call path whose change is this part of the run.
 const MATTERS: f64 = 0.005;
 const MOST_ROWS: usize = 15;
+/// Longer call paths lose their first names, so that deep recursion does not make output quadratic.
+const MOST_NAMES: usize = 32;
 
 #[rustfmt::skip]
 const FIELDS: [&str; 16] = [
@@ -37,6 +40,16 @@ impl Diff<'_> {
         });
         order.truncate(self.args.top.unwrap_or(usize::MAX));
         order
+    }
+
+    /// Those on a call path, the outermost first.
+    fn names(&self, path: usize) -> Vec<&str> {
+        let mut names = Vec::from_iter(self.comparison.names(path).take(MOST_NAMES + 1));
+        if let Some(rest) = names.get_mut(MOST_NAMES) {
+            *rest = paths::GAP;
+        }
+        names.reverse();
+        names
     }
 
     fn is_time(&self) -> bool {
@@ -64,7 +77,7 @@ impl Diff<'_> {
         [
             index.into(),
             path.parent.into(),
-            labels::whole(&self.comparison, index).into(),
+            self.names(index).join(SEPARATOR).into(),
             path.name.as_str().into(),
             path.file.as_str().into(),
             path.line.into(),
@@ -234,9 +247,11 @@ fn table(out: &mut impl Write, diff: &Diff, rows: &[usize], width: usize) -> Res
     };
     table.narrow_to(width);
     let room = width.saturating_sub(table.numbers_width());
+    let brief = Vec::from_iter(rows.iter().map(|&row| paths::brief(diff.names(row))));
+    let fitted = |row: usize| paths::fitted(&brief[row], paths::near(&brief, row), room);
     let names = Column::new(
         "call path",
-        labels::fitted(&diff.comparison, rows, room).into_iter(),
+        (0..rows.len()).map(|row| safe(&fitted(row)).into_owned()),
     );
     table.names = &names;
     table.write(out, width)

@@ -1,7 +1,6 @@
 //! `partitur diff`: what changed between runs.
 
 mod formats;
-mod labels;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 pub mod data;
 pub mod number;
+pub mod paths;
 pub mod table;
 
 use std::io::{self, Write};

@@ -110,7 +110,7 @@ fn spaces(count: usize) -> String {
 }
 
 /// `text` within `width`: its first `head` columns, an ellipsis, and its end.
-fn shorten(text: &str, width: usize, head: usize) -> Cow<'_, str> {
+pub fn shorten(text: &str, width: usize, head: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return Cow::Borrowed(text);
     }

@@ -80,6 +80,10 @@ fn add(fields: &mut Fields, more: Value) {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    write(args, MOST_BYTES)
+}
+
+fn write(args: Args, most_bytes: usize) -> Result<ExitCode> {
     let experiment = args.experiment.find()?;
     let destination = Destination::open(args.output.as_deref(), &experiment.path)?;
     let mut damage = Vec::new();
@@ -116,14 +120,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
             damage: &damage,
         };
         page = page::assemble(&sources.sections(divisor)?)?;
-        if page.len() <= MOST_BYTES {
+        if page.len() <= most_bytes {
             break;
         }
     }
-    if page.len() > MOST_BYTES {
+    if page.len() > most_bytes {
         bail!(
-            "the page would take over {} MB even with little detail: choose some ranks with --rank",
-            MOST_BYTES / 1_000_000
+            "the page would take over {} MB even with little detail: choose a part with --rank, --from or --to",
+            most_bytes / 1_000_000
         );
     }
     destination.write(&page)?;
@@ -152,7 +156,7 @@ impl Sources<'_> {
         let (definitions, summary) = (self.profile.definitions(), self.summary);
         let (mut fields, mut sections) = (Fields::new(), Sections::default());
         let most_rows = profile::MOST_ROWS / divisor;
-        let mut regions = Regions::new(definitions, summary, most_rows);
+        let mut regions = Regions::new(definitions, summary, divisor);
         let paths = profile::heaviest_paths(summary, most_rows);
 
         let title = summary.run.program.clone();
@@ -193,5 +197,65 @@ impl Sources<'_> {
         let traced = self.traced.into_iter().flat_map(Traced::warnings);
         all.extend(own.clone().chain(traced.filter(is_new)).map(output::reason));
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hash::{BuildHasher, RandomState};
+
+    use clap::Parser;
+    use partitur_otf2::{ArchiveWriter, Layout, LocationId, RegionId, def};
+
+    use super::*;
+    use crate::{Cli, Command};
+
+    #[test]
+    fn a_page_that_is_too_large_is_made_again_with_less() -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let mut writer = ArchiveWriter::create(Layout::new(scratch.path(), "traces"))?;
+        let (mut events, noise) = (writer.events(LocationId(0))?, RandomState::new());
+        // Their names take 200 kB, however they are packed.
+        for region in 0..100 {
+            let name: String = (0..250)
+                .map(|n| format!("{:016x}", noise.hash_one((region, n))))
+                .collect();
+            let (id, name) = (RegionId(region), writer.string(&name)?);
+            writer.define(def::Region {
+                id,
+                name,
+                ..Default::default()
+            })?;
+            events.enter((2 * region).into(), id)?;
+            events.leave((2 * region + 1).into(), id)?;
+        }
+        let (id, events, name) = (LocationId(0), events.close()?, writer.string("thread")?);
+        writer.define(def::Location {
+            id,
+            name,
+            events,
+            ..Default::default()
+        })?;
+        writer.define(def::ClockProperties {
+            ticks_per_second: 1,
+            ..Default::default()
+        })?;
+        writer.close()?;
+
+        let (experiment, page) = (
+            scratch.path().to_str().unwrap(),
+            scratch.path().join("page"),
+        );
+        let size_within = |most_bytes| {
+            let line = ["partitur", "view", experiment, "-o", page.to_str().unwrap()];
+            let Command::View(args) = Cli::parse_from(line).command else {
+                unreachable!()
+            };
+            write(args, most_bytes).and_then(|_| Ok(page.metadata()?.len() as usize))
+        };
+        let limit = size_within(MOST_BYTES)? - 200_000;
+        assert!(size_within(limit)? <= limit);
+        assert!(size_within(1000).is_err_and(|error| error.to_string().contains("--from")));
+        Ok(())
     }
 }

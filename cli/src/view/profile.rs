@@ -6,6 +6,7 @@ use partitur_cube::{Definitions, ValueType};
 use serde_json::{Value, json};
 
 use super::regions::Regions;
+use crate::terminal::safe;
 
 /// Of regions, of call paths, and of files.
 pub const MOST_ROWS: usize = 10_000;
@@ -15,7 +16,7 @@ pub fn run(definitions: &Definitions, summary: &Summary, regions: &mut Regions) 
     let findings = summary.findings.iter().map(|finding| {
         json!({
             "kind": finding.kind.slug(),
-            "message": finding.message,
+            "message": safe(&finding.message),
             "advice": finding.advice,
             "seconds": finding.seconds,
             "source": finding.source.as_ref().map(|(file, line)| format!("{file}:{line}")),

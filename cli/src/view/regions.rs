@@ -8,6 +8,11 @@ use partitur_cube::{Definitions, Region};
 use serde_json::{Value, json};
 
 use super::profile;
+use crate::output::table::shorten;
+use crate::terminal::safe;
+
+/// A longer name loses its middle.
+const LONGEST_NAME: usize = 4096;
 
 /// A profile and a trace number their regions differently, and agree on this.
 type Identity = (String, String, Option<u32>, bool);
@@ -25,19 +30,21 @@ pub struct Regions<'a> {
     summarised: HashMap<Identity, usize>,
     listed: HashMap<Identity, usize>,
     list: Vec<Value>,
+    longest_name: usize,
 }
 
 impl<'a> Regions<'a> {
-    /// Starts with the `most` first regions of the summary, in its order.
-    pub fn new(definitions: &Definitions, summary: &'a Summary, most: usize) -> Self {
+    /// Starts with the first regions of the summary, in its order. `divisor` lowers the limits.
+    pub fn new(definitions: &Definitions, summary: &'a Summary, divisor: usize) -> Self {
         let all = (summary.regions.iter()).map(|entry| &definitions.regions[entry.region]);
         let mut regions = Self {
             summary,
             summarised: all.clone().map(identity).zip(0..).collect(),
             listed: HashMap::new(),
             list: Vec::new(),
+            longest_name: LONGEST_NAME / divisor,
         };
-        for region in all.take(most) {
+        for region in all.take(profile::MOST_ROWS / divisor) {
             regions.push(region, Kind::Computation, true);
         }
         regions
@@ -67,7 +74,8 @@ impl<'a> Regions<'a> {
             None => region.file.clone(),
         };
         self.list.push(json!({
-            "name": region.name,
+            "name": shorten(&safe(&region.name), self.longest_name, self.longest_name / 2),
+            "isStartup": entry.is_some_and(|entry| entry.activity == Activity::Startup),
             "source": source,
             "kind": entry.map_or(kind, |entry| entry.activity.into()) as u8,
             "costs": entry.map(|entry| profile::costs(self.summary, &entry.costs)),

@@ -1,7 +1,6 @@
 //! `partitur waits`: who waited for whom, and why.
 
 mod data;
-mod paths;
 mod text;
 
 use std::io::Write;

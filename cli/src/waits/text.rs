@@ -7,7 +7,8 @@ use std::path::Path;
 use partitur_analysis::waits::{Kind, Wait, Waits};
 use partitur_analysis::wording::{of, percent, seconds};
 
-use super::{Lives, paths};
+use super::Lives;
+use crate::output::paths;
 use crate::output::table::{Column, Table};
 use crate::output::warning;
 use crate::terminal::{self, safe};
@@ -225,7 +226,7 @@ impl<W: Write> Page<'_, W> {
         let names = Vec::from_iter(
             shown
                 .iter()
-                .map(|((_, path, _), _)| paths::names(self.waits, *path)),
+                .map(|((_, path, _), _)| paths::brief(self.waits.names(*path))),
         );
         let room = self.width.saturating_sub(WORDS);
         for (index, ((kind, path, cause_path), (time, waits))) in shown.iter().enumerate() {
@@ -248,7 +249,7 @@ impl<W: Write> Page<'_, W> {
                 if cause == *path {
                     return " in the same place".into();
                 }
-                let cause = paths::beside(paths::names(self.waits, cause), &names[index]);
+                let cause = paths::beside(paths::brief(self.waits.names(cause)), &names[index]);
                 format!(" in {}", paths::fitted(&cause, &[], room))
             });
             let why = format!(
@@ -324,7 +325,11 @@ impl<W: Write> Page<'_, W> {
                 )
             }),
         ));
-        let names = Vec::from_iter(shown.iter().map(|row| paths::names(self.waits, row.0)));
+        let names = Vec::from_iter(
+            shown
+                .iter()
+                .map(|row| paths::brief(self.waits.names(row.0))),
+        );
         let table = Table {
             numbers,
             names: &Column::new("", std::iter::empty()),

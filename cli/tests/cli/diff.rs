@@ -128,16 +128,18 @@ fn rows_that_end_alike_keep_the_caller_that_tells_them_apart() {
     let job = |time| {
         let halo = |job: Job, step| {
             job.path(step, &[1.0])
-                .path(" update_the_halo", &[1.0])
-                .path("  exchange_the_data", &[time])
+                .path(" halo", &[1.0])
+                .path("  send", &[time])
         };
-        halo(halo(Job::new(1, 1), "advect"), "diffuse")
+        let mut job = halo(halo(Job::new(1, 1), "advect"), "diffuse");
+        job.definitions.regions[0].name = "a_program_with_a_long_name".into();
+        job
     };
     let directory = job(0.01).saved();
     job(1.0).write(&directory.path().join("new"));
-    let text = succeeds(command(directory.path(), "diff run new").env("COLUMNS", "74"));
+    let text = succeeds(command(directory.path(), "diff run new").env("COLUMNS", "62"));
     for step in ["advect", "diffuse"] {
-        let row = format!("×100  10.0 ms  1.00 s  {step} > … > exchange_the_data\n");
+        let row = format!("×100  10.0 ms  1.00 s  … > {step} > halo > send\n");
         assert!(text.contains(&row), "{text}");
     }
 }

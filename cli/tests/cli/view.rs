@@ -46,3 +46,10 @@ fn a_worker_has_its_number_in_the_team_whichever_was_recorded_first() {
         [2_f32, 4.0, 6.0].map(f32::to_le_bytes).concat()
     );
 }
+
+#[test]
+fn a_name_cannot_reverse_the_text_around_it() {
+    let directory = Job::new(1, 1).path("a\u{202e}b", &[1.0]).saved();
+    let data: Value = serde_json::from_slice(&section(&page(directory.path()), "data")).unwrap();
+    assert_eq!(data["regions"][0]["name"], r"a\u{202e}b");
+}

@@ -71,9 +71,10 @@ function cellsOf({ name, unit, ranks: size, block, cells }, roles) {
  * @param {Matrix[]} matrices
  * @param {[row: string, column: string]} roles
  * @param {string} verb Joins a row's rank with a column's.
+ * @param {string} itself Stands for the column's where that is the same.
  * @returns {View}
  */
-function matrixCard(title, matrices, roles, verb) {
+function matrixCard(title, matrices, roles, verb, itself) {
   const chosen = choice(
     title,
     matrices.map(({ name }) => name),
@@ -88,7 +89,13 @@ function matrixCard(title, matrices, roles, verb) {
       largest,
       pairs(
         cells.map(([row, column, value]) => [
-          el("span", {}, placeLink(placeAt(row)), ` ${verb} `, placeLink(placeAt(column))),
+          el(
+            "span",
+            {},
+            placeLink(placeAt(row)),
+            ` ${verb} `,
+            row === column && ranks.length > 1 ? itself : placeLink(placeAt(column)),
+          ),
           amount(value, unit),
         ]),
       ),
@@ -147,10 +154,18 @@ function waitTable() {
 export function communication() {
   const matrices = [
     ...(data.messageMatrices.length > 0
-      ? [matrixCard("Messages", data.messageMatrices, ["sender", "receiver"], "sent to")]
+      ? [matrixCard("Messages", data.messageMatrices, ["sender", "receiver"], "sent to", "itself")]
       : []),
     ...(data.waitMatrices.length > 0
-      ? [matrixCard("Waiting", data.waitMatrices, ["waiting", "waited for"], "waited for")]
+      ? [
+          matrixCard(
+            "Waiting",
+            data.waitMatrices,
+            ["waiting", "waited for"],
+            "waited for",
+            "its own threads",
+          ),
+        ]
       : []),
   ];
   const waits = data.waits.length > 0 ? [waitTable()] : [];

@@ -33,6 +33,8 @@ export function heat() {
     const [unit, isRelative] = [units[by.index], scale.index === 1];
     const places = placesBy(unit);
     const regions = data.spread.regions
+      // It would take the whole scale of colours in a short run.
+      .filter((region) => !data.regions[region].isStartup || region === state.region)
       .toSorted((a, b) => regionCosts(b)[time] - regionCosts(a)[time])
       .filter((region, index) => index < MOST_ROWS || region === state.region);
     const times = regions.map(
@@ -42,6 +44,7 @@ export function heat() {
     const isHybrid = ranks.length > 1 && data.threads > ranks.length;
     remark.textContent = [
       data.spread.regions.length > MOST_ROWS && `The ${MOST_ROWS} regions that took longest.`,
+      data.startup > 0 && "MPI's start-up and end are left out.",
       unit === "rank" && isHybrid && "A rank has the time of its slowest thread.",
       places.length > 500 && "Where columns share a pixel, it shows the most extreme.",
     ]

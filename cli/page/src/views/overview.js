@@ -112,7 +112,7 @@ function findings() {
   const none = el(
     "p",
     { class: "empty" },
-    "Nothing stands out. The regions below say where the time went.",
+    `${data.warnings.length > 0 ? "None, but see the warnings." : "Nothing stands out."} The regions below say where the time went.`,
   );
   return card("Findings", "", [], data.findings.length > 0 ? list : none);
 }

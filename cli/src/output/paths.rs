@@ -1,29 +1,30 @@
 //! Call paths in as few words as tell them apart.
 
-use partitur_analysis::waits::Waits;
+use std::borrow::Cow;
+
 use partitur_analysis::wording::brief_name;
 use unicode_width::UnicodeWidthStr;
 
-use super::SEPARATOR;
+use crate::waits::SEPARATOR;
 
-const GAP: &str = "…";
+pub const GAP: &str = "…";
 
 /// The names of a path's regions, outermost first.
-pub type Names<'a> = Vec<&'a str>;
+pub type Names<'a> = Vec<Cow<'a, str>>;
 
-pub fn names(waits: &Waits, path: u32) -> Names<'_> {
-    waits.names(path).into_iter().map(brief_name).collect()
+pub fn brief<'a>(names: impl IntoIterator<Item = &'a str>) -> Names<'a> {
+    names.into_iter().map(brief_name).collect()
 }
 
-fn shared_start(one: &[&str], other: &[&str]) -> usize {
+fn shared_start(one: &[Cow<str>], other: &[Cow<str>]) -> usize {
     one.iter().zip(other).take_while(|(a, b)| a == b).count()
 }
 
 /// `path` without the callers that it has in common with `known`, but for the innermost.
-pub fn beside<'a>(mut path: Names<'a>, known: &[&str]) -> Names<'a> {
+pub fn beside<'a>(mut path: Names<'a>, known: &[Cow<str>]) -> Names<'a> {
     let callers = shared_start(&path, known).min(path.len().saturating_sub(1));
     if callers > 1 {
-        path.splice(..callers - 1, [GAP]);
+        path.splice(..callers - 1, [GAP.into()]);
     }
     path
 }
@@ -36,8 +37,8 @@ pub fn near<T>(rows: &[T], index: usize) -> &[T] {
 
 /// Leaves out callers of `path`, outermost first, until it fits `room`. Its own caller stays, and
 /// so do the names at which it parts from those of the `others` that end alike.
-pub fn fitted(path: &[&str], others: &[Names], room: usize) -> String {
-    let mut shown = path.to_vec();
+pub fn fitted(path: &[Cow<str>], others: &[Names], room: usize) -> String {
+    let mut shown = Vec::from_iter(path.iter().map(|name| &**name));
     let ending = path.len().saturating_sub(2);
     let alike = others.iter().filter(|it| it.ends_with(&path[ending..]));
     let partings: Vec<_> = alike.map(|other| shared_start(path, other)).collect();

@@ -116,5 +116,5 @@ fn shortage_of_cores(experiment: &Experiment) -> Option<Warning> {
         .definitions()
         .attribute(partitur_analysis::marks::CORES)?;
     let mut doubts = Summary::of(&profile).ok()?.doubts.into_iter();
-    doubts.find(|doubt| doubt.kind == "oversubscribed")
+    doubts.find(|doubt| matches!(&*doubt.kind, "oversubscribed" | "busy_host"))
 }

@@ -66,6 +66,9 @@ impl History {
         to: u64,
         mut visit: impl FnMut(u32, u64, u64) -> ControlFlow<()>,
     ) {
+        if from >= to {
+            return;
+        }
         let count = (self.ending_before(to) + 1).min(self.stretches.len());
         let mut stretches = self.stretches.range(..count).rev();
         let Some(&Stretch { end, mut path }) = stretches.next() else {
@@ -85,5 +88,25 @@ impl History {
             let end = self.start;
             _ = step(Stretch { end, path: 0 });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_new_stretches_and_those_that_are_kept_remain() {
+        let mut history = History::default();
+        for round in 0..100 {
+            let stretch = |path| Stretch { end: 10 * u64::from(path + 1), path };
+            history.extend(&[2 * round, 2 * round + 1].map(stretch), 2);
+        }
+        let mut seen = Vec::new();
+        history.back(0, 1995, |path, start, ticks| {
+            seen.push((path, start, ticks));
+            ControlFlow::Continue(())
+        });
+        assert_eq!(seen, [(199, 1990, 5), (198, 1980, 10), (197, 1970, 10), (196, 1960, 10)]);
     }
 }

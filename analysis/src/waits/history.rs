@@ -99,7 +99,10 @@ mod tests {
     fn only_the_new_stretches_and_those_that_are_kept_remain() {
         let mut history = History::default();
         for round in 0..100 {
-            let stretch = |path| Stretch { end: 10 * u64::from(path + 1), path };
+            let stretch = |path| Stretch {
+                end: 10 * u64::from(path + 1),
+                path,
+            };
             history.extend(&[2 * round, 2 * round + 1].map(stretch), 2);
         }
         let mut seen = Vec::new();
@@ -107,6 +110,14 @@ mod tests {
             seen.push((path, start, ticks));
             ControlFlow::Continue(())
         });
-        assert_eq!(seen, [(199, 1990, 5), (198, 1980, 10), (197, 1970, 10), (196, 1960, 10)]);
+        assert_eq!(
+            seen,
+            [
+                (199, 1990, 5),
+                (198, 1980, 10),
+                (197, 1970, 10),
+                (196, 1960, 10)
+            ]
+        );
     }
 }

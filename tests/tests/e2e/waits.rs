@@ -74,7 +74,10 @@ fn planted_delays_are_found_and_exported() {
     let (result, trace) = (waits(&scratch), scratch.trace());
     let mut warnings = result["warnings"].as_array().unwrap().iter();
     let is_of_machine = |kind| matches!(kind, Some("oversubscribed" | "busy_host"));
- assert_eq!(warnings.find(|it| !is_of_machine(it["kind"].as_str())), None);
+    assert_eq!(
+        warnings.find(|it| !is_of_machine(it["kind"].as_str())),
+        None
+    );
     for (kind, region, cause) in [
         ("late_sender", "MPI_Recv", "before send"),
         ("late_receiver", "MPI_Ssend", "before \"receive\"; <b>"),

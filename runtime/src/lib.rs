@@ -66,6 +66,8 @@ mod recorder;
 mod records;
 mod registry;
 mod rescue;
+#[allow(unsafe_code)]
+mod sanitizer;
 mod session;
 #[allow(unsafe_code)]
 mod signals;
@@ -95,6 +97,7 @@ pub use private_heap::Allocator;
 pub use recorder::hook_layout;
 pub use recorder::{Fork, Step, Suspended, TaskId, ThreadName};
 pub use rescue::{abort_job, exit_at_once, replace_process};
+pub use sanitizer::stay_off_under_memory_sanitizer;
 pub use signals::{Disposition, hide_signal_handlers};
 
 /// The primitives that `handover` is written against, so that its tests can replace them.

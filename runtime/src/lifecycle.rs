@@ -65,6 +65,11 @@ pub(crate) fn is_off() -> bool {
     OFF.load(Relaxed)
 }
 
+/// Keeps a measurement that has not started from doing so.
+pub(crate) fn stay_off() {
+    OFF.store(true, Relaxed);
+}
+
 #[inline(always)]
 fn known_role() -> Option<Role> {
     if tls::is_internal() {
@@ -327,6 +332,15 @@ fn stop(exit_status: Option<i32>) -> Option<&'static Process> {
     FINISHED.get().filter(|process| process.is_this_process())
 }
 
+/// An allocation that fails would abort a program that has coped with its `ulimit -v`.
+fn has_memory_to_collect() -> bool {
+    let spool = uncollected().map_or(0, |session| session.spool.size_without_events());
+    let (mut room, wanted) = (Vec::<u8>::new(), (4 << 20) + 4 * spool as usize);
+    os::shielded(|| {
+        tls::internally(move || std::hint::black_box(&mut room).try_reserve(wanted).is_ok())
+    })
+}
+
 /// Ends the measurement and writes the experiment: with an exit status because the process exits,
 /// without one because the program asks for it. Later calls do nothing.
 pub(crate) fn finish(exit_status: Option<i32>) {
@@ -339,7 +353,9 @@ pub(crate) fn finish(exit_status: Option<i32>) {
     if uncollected().is_none() && standing != job::Standing::Left {
         return;
     }
-    if interruption::may_forbid_malloc() {
+    // The ranks of a job wait for each other, so one must try even so.
+    let lacks_memory = || standing == job::Standing::Outside && !has_memory_to_collect();
+    if interruption::may_forbid_malloc() || lacks_memory() {
         return rescue::instead_of_collecting(exit_status);
     }
     let process = stop(exit_status);

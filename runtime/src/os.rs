@@ -173,7 +173,7 @@ pub(crate) fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> std::thread::Re
                 u32::MAX,
                 libc::CLOSE_RANGE_UNSHARE,
             );
-            (*job.cast::<&mut dyn FnMut()>())();
+            crate::sanitizer::unwatched(&mut *job.cast::<&mut dyn FnMut()>());
         }
         ptr::null_mut()
     }

@@ -10,7 +10,7 @@ use partitur_otf2::IoOperationFlag;
 use partitur_runtime::Notes;
 use partitur_spool::io::Access;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
-use std::sync::atomic::{AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicUsize, fence};
 
 /// Which one a call works on.
 #[derive(Clone, Copy)]
@@ -255,6 +255,17 @@ pub(crate) fn last_use(call: &mut Call, place: usize) -> i32 {
         Opened::new(call, Stream::Given(place));
     }
     number
+}
+
+/// Only the C library knows how many bytes a wide character takes in the file.
+pub(crate) fn warn_of_wide() {
+    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+    if !HAS_WARNED.swap(true, Relaxed) {
+        let text = format_args!(
+            "the program uses wide-character streams, whose bytes and time are missing from its files"
+        );
+        partitur_runtime::warn("wide_streams", text);
+    }
 }
 
 pub(crate) fn close(call: &mut Call) {

@@ -150,6 +150,9 @@ partitur_interpose::stand_ins! {
     __isoc99_scanf => variadic(1, Place::__isoc99_vscanf);
     __isoc23_scanf => variadic(1, Place::__isoc23_vscanf);
 
+    fgetwc, getwc, fgetws, __fgetws_chk, fputwc, putwc, fputws => noted(streams::warn_of_wide);
+    fwprintf, wprintf, __fwprintf_chk, __wprintf_chk => noted(streams::warn_of_wide);
+
     chdir, fchdir, chroot => metadata(names::change_directory);
     nftw, nftw64, fts_open, fts64_open => noted(names::distrust_directory);
     vfork, _Fork, clone => noted(io::expect_child);

@@ -23,5 +23,5 @@ use std::sync::OnceLock;
 fn is_wanted() -> bool {
     static WANTED: OnceLock<bool> = OnceLock::new();
     // The runtime reports what is wrong with the settings.
-    *WANTED.get_or_init(|| Settings::from_env().0.openmp) && !partitur_runtime::is_off()
+    !partitur_runtime::is_off() && *WANTED.get_or_init(|| Settings::from_env().0.openmp)
 }

@@ -30,6 +30,10 @@ extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
 #[unsafe(link_section = ".init_array")]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
+        partitur_runtime::stay_off_under_memory_sanitizer();
+        if partitur_runtime::is_off() {
+            return;
+        }
         partitur_adapter_sampling::start_if_asked();
         partitur_adapter_memory::start_if_asked();
         partitur_adapter_io::start_if_asked();

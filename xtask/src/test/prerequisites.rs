@@ -13,6 +13,7 @@ const PACKAGES: &[&str] = &[
     "gfortran",
     "clang",
     "libomp-dev",
+    "libclang-rt-dev",
     "cmake",
     "autoconf",
     "pkg-config",

@@ -119,3 +119,12 @@ fn sampling_and_memory_recording_add_no_files() {
         table([("input", 300_000, 0), ("output", 0, 300_000)])
     );
 }
+
+#[test]
+fn wide_streams_do_not_pass_for_unused() {
+    let scratch = Scratch::new();
+    scratch.write("text", "live\n");
+    let finished = measure(&scratch, "rev").arg("text").ok();
+    assert_eq!(finished.stdout, "evil\n");
+    assert!(finished.stderr.contains("wide-character"), "{finished}");
+}

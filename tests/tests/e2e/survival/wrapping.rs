@@ -100,3 +100,54 @@ fn address_sanitizer_finds_no_fault_in_the_measurement() {
     scratch.measure("partitur").args(["run", "./a.out"]).ok();
     assert_eq!(scratch.profile().visits("main"), 1);
 }
+
+/// What `partitur run` says about a threaded program that is built with `sanitizer`.
+fn sanitized(scratch: &Scratch, compiler: &str, sanitizer: &str) -> String {
+    let source = r#"#include <pthread.h>
+        #include <stdio.h>
+        __attribute__((noinline)) void *step(void *it) { return it; }
+        void *work(void *it) { for (int i = 0; i < 100000; i++) step(it); return it; }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, 0, work, 0), pthread_join(thread, 0), work(0), puts("done");
+        }"#;
+    scratch.write("app.c", source);
+    let flags = [sanitizer, "-finstrument-functions", "app.c"];
+    scratch.command(compiler).args(flags).ok();
+    let run = scratch.measure("partitur").args(["run", "./a.out"]);
+    let run = run.env("PARTITUR_PTHREAD", "auto");
+    let finished = run.env("PARTITUR_DEMOTION", "false").ok();
+    assert_eq!(finished.stdout, "done\n");
+    finished.stderr
+}
+
+#[test]
+fn thread_sanitizer_finds_no_race_with_the_writer() {
+    let scratch = Scratch::new();
+    assert_eq!(sanitized(&scratch, "gcc", "-fsanitize=thread"), "");
+    assert_eq!(scratch.profile().visits("step"), 200_000);
+}
+
+#[test]
+fn a_program_with_memory_sanitizer_runs_unmeasured() {
+    let said = sanitized(&Scratch::new(), "clang", "-fsanitize=memory");
+    assert!(said.contains("built with MemorySanitizer"), "{said}");
+}
+
+#[test]
+fn a_program_that_ends_with_no_memory_left_keeps_its_status_and_its_data() {
+    let scratch = Scratch::new();
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        int main(void) {
+            puts("done");
+            for (size_t size = 1 << 20; size > 0; size /= 2) while (malloc(size));
+        }"#;
+    scratch.write("app.c", source);
+    let flags = ["-finstrument-functions", "-fno-builtin", "app.c"];
+    scratch.command("gcc").args(flags).ok();
+    let run = scratch.measure("partitur").args(["run", "prlimit"]);
+    let finished = run.args(["--as=600000000", "./a.out"]).ok();
+    assert_eq!(finished.stdout, "done\n");
+    assert_eq!(scratch.profile().visits("main"), 1);
+}

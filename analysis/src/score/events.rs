@@ -38,6 +38,8 @@ pub(super) struct Sizes {
     stamp: f64,
     /// That of a parameter, which under sampling has the time of its Enter.
     parameter_stamp: f64,
+    /// That of a Leave after a call's last event, which under sampling has a time of its own.
+    closing_stamp: f64,
     /// The id of a region or a calling context.
     id: f64,
     ranks: f64,
@@ -112,6 +114,7 @@ impl Sizes {
             pair: 2.0 * (TIMESTAMP + 1.0 + id + counters) + if is_sampled { 4.0 } else { 0.0 },
             stamp,
             parameter_stamp: if is_sampled { stamp } else { TIMESTAMP },
+            closing_stamp: if is_sampled { TIMESTAMP - stamp } else { 0.0 },
             id,
             ranks: summary.run.processes as f64,
             rank: rising(summary.run.processes as f64),
@@ -176,8 +179,10 @@ impl Sizes {
         let access = self.stamp + HEAD + 1.0 + self.rank + length + self.sequence;
         let completion = self.stamp + HEAD + 1.0 + self.sequence;
         match name {
-            "Send" | "Bsend" | "Rsend" | "Ssend" | "Recv" | "Mrecv" => message,
-            "Sendrecv" | "Sendrecv_replace" => 2.0 * message,
+            "Send" | "Bsend" | "Rsend" | "Ssend" => message,
+            "Recv" | "Mrecv" => message + self.closing_stamp,
+            "Sendrecv" | "Sendrecv_replace" => 2.0 * message + self.closing_stamp,
+            "Wait" | "Waitall" | "Waitany" | "Waitsome" => self.closing_stamp,
             "Isend" | "Ibsend" | "Irsend" | "Issend" | "Start" => message + request,
             // The length is known only to the call that completes it.
             "Irecv" | "Imrecv" => message + 1.5 + request,
@@ -195,7 +200,9 @@ impl Sizes {
                 {
                     collective + request
                 }
-                "barrier" | "one2all" | "all2one" | "all2all" | "other collective" => collective,
+                "barrier" | "one2all" | "all2one" | "all2all" | "other collective" => {
+                    collective + self.closing_stamp
+                }
                 _ => self.of_io(region, length),
             },
         }

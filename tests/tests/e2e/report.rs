@@ -132,6 +132,15 @@ fn the_size_of_mpi_traces_is_foreseen() {
                 .arg(case)
         });
     }
+    // Two runs would differ in their samples.
+    for case in ["halo", "blocking"] {
+        let job = Mpi::Open
+            .launch(&scratch, 2)
+            .env("SCOREP_ENABLE_UNWINDING", "true");
+        job.arg(&app).arg(case).ok();
+        let score = json(&scratch, "score experiment");
+        assert_within_a_tenth(&score["trace"], event_bytes(&scratch.experiment()), case);
+    }
 }
 
 #[test]

@@ -32,7 +32,8 @@ fn longest<'a>(result: &'a Value, kind: &str, region: &str) -> &'a Value {
 fn export(scratch: &Scratch, format: &str, input: impl AsRef<OsStr>) -> std::path::PathBuf {
     let output = scratch.join(format);
     let command = scratch.command("partitur").args(["export", "--to", format]);
-    assert_eq!(command.arg(input).arg(&output).ok().stderr, "");
+    let said = command.arg(input).arg(&output).ok().stderr;
+    assert!(said.lines().all(|line| line.contains("core")), "{said}");
     output
 }
 

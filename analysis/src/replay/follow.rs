@@ -49,7 +49,7 @@ pub(crate) struct Process {
     pub locations: Vec<LocationId>,
     /// The number of threads in the processes before it.
     pub first_thread: u32,
-    /// The number of events that the definitions promise, kept far from overflowing.
+    /// The number of events that the definitions promise.
     pub events: u64,
 }
 
@@ -85,11 +85,12 @@ impl<'a> Stage<'a> {
         let processes = groups.into_iter().map(|group| {
             let first_thread = threads;
             threads += group.len() as u32;
+            let locations = Vec::from_iter(group.iter().map(|location| location.id));
             Process {
                 group: group[0].group,
-                locations: group.iter().map(|location| location.id).collect(),
                 first_thread,
-                events: group.iter().map(|it| it.events.min(1 << 38)).sum(),
+                events: super::promised(trace, &locations),
+                locations,
             }
         });
         Self {

@@ -18,7 +18,7 @@ mod weave;
 use std::io::{self, Seek, Write};
 
 use partitur_cube::{self as cube, Number, ValueType, Writer};
-use partitur_otf2::{Archive, AttributeId, Definitions, Error, def};
+use partitur_otf2::{Archive, AttributeId, Definitions, Error, LocationId, def};
 use rayon::prelude::*;
 
 use crate::progress::Progress;
@@ -86,7 +86,7 @@ impl Replayed {
         Self::with_progress(archive, &Progress::default())
     }
 
-    /// The same, and counts the threads that are done.
+    /// The same, and counts the events that are read.
     pub fn with_progress(archive: &Archive, progress: &Progress) -> io::Result<Self> {
         let trace = &archive.definitions()?;
         let (context, ticks_per_second) = Context::new(archive, trace)?;
@@ -94,13 +94,12 @@ impl Replayed {
         let system = System::define(trace, &mut definitions);
         let teams = Teams::of(trace, &system);
 
-        progress.expect(teams.units.len() as u64);
+        progress.expect(teams.units.iter().map(|unit| promised(trace, unit)).sum());
         let units = teams
             .units
             .par_iter()
             .with_min_len(teams.least_batch())
-            .map(|unit| teams.replay(archive, &context, unit))
-            .inspect(|_| progress.advance(1));
+            .map(|unit| teams.replay(archive, &context, unit, progress));
         let (threads, damage): (Vec<_>, Vec<_>) = units.unzip();
         let damage: Vec<_> = damage.into_iter().flatten().collect();
         let mut threads: Vec<_> = threads.into_iter().flatten().collect();
@@ -165,6 +164,12 @@ impl Replayed {
             Ok(())
         })
     }
+}
+
+/// The number of events that the definitions promise, kept far from overflowing.
+pub(crate) fn promised(trace: &Definitions, locations: &[LocationId]) -> u64 {
+    let defined = locations.iter().filter_map(|&id| trace.location(id));
+    defined.map(|location| location.events.min(1 << 38)).sum()
 }
 
 /// The text of a string, or nothing if it is not defined.

@@ -13,11 +13,12 @@ use partitur_otf2::{
     RegionId, def,
 };
 
-use super::Context;
 use super::system::System;
 use super::thread::{Finished, Thread};
 use super::tree::ROOT;
 use super::weave::{Weave, Weaver};
+use super::{Context, promised};
+use crate::progress::Progress;
 
 /// Half the usual limit on open files.
 const MOST_LOCATIONS_AT_ONCE: usize = 512;
@@ -79,10 +80,11 @@ impl Teams {
         archive: &Archive,
         context: &Context,
         unit: &[LocationId],
+        progress: &Progress,
     ) -> (Vec<Finished>, Vec<Error>) {
         let mut crew = Crew::new(self, context, unit);
         let mut weave = Weave::new(archive, unit, unit.len());
-        weave.read(u64::MAX, &mut crew);
+        weave.read_all(&mut crew, promised(context.trace, unit), progress);
         let threads = crew.members.into_iter().map(|it| it.thread.finish());
         (threads.collect(), weave.damage)
     }

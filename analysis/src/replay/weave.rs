@@ -9,6 +9,10 @@ use std::ops::ControlFlow;
 
 use partitur_otf2::{Archive, Error, Event, LocationId, MergedEvents, Record};
 
+use crate::progress::Progress;
+
+const EVENTS_PER_ADVANCE: u64 = 1 << 20;
+
 /// Takes in the events of a [`Weave`]. Threads are numbered by their place in it.
 pub(crate) trait Weaver {
     /// Whether `event` must wait for the earlier shared events of the other threads. One that has
@@ -54,6 +58,18 @@ impl Weave {
         self.turns.peek().map(|turn| turn.0.0)
     }
 
+    /// Reads to the end, and advances `progress` by the `promised` number of events in all.
+    pub fn read_all(&mut self, weaver: &mut impl Weaver, mut promised: u64, progress: &Progress) {
+        let mut counted = Counted { weaver, count: 0 };
+        while self.now().is_some() {
+            self.read(u64::MAX, &mut counted);
+            let count = std::mem::take(&mut counted.count).min(promised);
+            progress.advance(count);
+            promised -= count;
+        }
+        progress.advance(promised);
+    }
+
     /// Reads until each thread has an event later than `limit`, or `weaver` breaks.
     pub fn read(&mut self, limit: u64, weaver: &mut impl Weaver) {
         while let Some(&Reverse((time, index))) = self.turns.peek().filter(|it| it.0.0 <= limit) {
@@ -73,6 +89,29 @@ impl Weave {
                 Ok(ControlFlow::Continue(())) => {}
                 Err(error) => self.damage.push(error),
             }
+        }
+    }
+}
+
+/// Breaks when there is progress to show.
+struct Counted<'a, W> {
+    weaver: &'a mut W,
+    count: u64,
+}
+
+impl<W: Weaver> Weaver for Counted<'_, W> {
+    #[inline(always)]
+    fn is_shared(&self, index: usize, event: &Event) -> bool {
+        self.weaver.is_shared(index, event)
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, index: usize, record: &Record) -> ControlFlow<()> {
+        self.count += 1;
+        self.weaver.apply(index, record)?;
+        match self.count {
+            EVENTS_PER_ADVANCE => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
         }
     }
 }

@@ -148,11 +148,7 @@ impl Timeline {
             patience: scan::patience(trace),
             last_wanted: *request.window.end(),
         };
-        let defined = request
-            .locations
-            .iter()
-            .filter_map(|&id| trace.location(id));
-        progress.expect(defined.map(|location| location.events.min(1 << 38)).sum());
+        progress.expect(crate::replay::promised(trace, &request.locations));
         let shares = request.budget.divide(trace, &request.locations);
         let scans: Vec<_> = (request.locations.par_iter().zip(shares))
             .map(|(&location, share)| scan::read(archive, &context, location, share, progress))

@@ -12,8 +12,6 @@ use super::pile::{Cellar, Pile};
 use crate::progress::Progress;
 use crate::replay::{Follower, Process, Stage, Weave, Weaver, concerns_crew};
 
-const EVENTS_PER_ADVANCE: u64 = 1 << 20;
-
 impl Course {
     /// The thread, path and ticks of each share.
     pub fn shares(
@@ -86,7 +84,6 @@ struct Accounts<'a> {
     threads: Vec<Account>,
     follower: Follower<'a>,
     cellar: &'a Cellar,
-    count: u64,
 }
 
 impl Weaver for Accounts<'_> {
@@ -104,11 +101,7 @@ impl Weaver for Accounts<'_> {
             #[inline(always)]
             |node, until| account.spend(node, until, self.cellar),
         );
-        self.count += 1;
-        match self.count % EVENTS_PER_ADVANCE {
-            0 => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        }
+        ControlFlow::Continue(())
     }
 }
 
@@ -134,21 +127,16 @@ fn shares_of(
         threads: piles.into_iter().map(account).collect(),
         follower: Follower::new(stage, process),
         cellar,
-        count: 0,
     };
-    let mut unread = process.events;
     if accounts.threads.iter().any(|it| it.segment != NO_SEGMENT) {
         let readers = process.locations.len() * rayon::current_num_threads();
         // The first reading has reported any damage.
         let mut weave = Weave::new(archive, &process.locations, readers);
-        while weave.now().is_some() {
-            weave.read(u64::MAX, &mut accounts);
-            progress.advance(EVENTS_PER_ADVANCE.min(unread));
-            unread = unread.saturating_sub(EVENTS_PER_ADVANCE);
-        }
+        weave.read_all(&mut accounts, process.events, progress);
+    } else {
+        progress.advance(process.events);
     }
     let follower = &mut accounts.follower;
-    progress.advance(unread);
     let mut shares = Vec::new();
     for (index, mut account) in accounts.threads.into_iter().enumerate() {
         account.spend(follower.node(index), u64::MAX, cellar);

@@ -1,8 +1,9 @@
 //! `cargo xtask bench`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use xshell::cmd;
 
+use crate::test::prerequisites::node_packages;
 use crate::{Project, tree};
 
 /// Runs each benchmark in turn, with `PARTITUR_PREFIX` naming a tree as users install it.
@@ -20,6 +21,11 @@ pub fn run(project: &Project, name: Option<String>, arguments: &[String]) -> Res
             names.join(", ")
         );
         names = vec![name];
+    }
+    if names.iter().any(|name| name == "view")
+        && let Some(advice) = node_packages(project)?
+    {
+        bail!(advice);
     }
     let prefix = project.target.join("bench-tree");
     tree::build_and_install(project, "dist", &prefix)?;

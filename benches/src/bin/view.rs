@@ -3,7 +3,6 @@
 //! The targets: 20 million events a second, faster than the peer, under 1 GiB, and a page of at
 //! most 20 MB that opens in 2 s. The first argument is the number of events in millions; the last
 //! row has ten times as many, so `view 50` goes up to 500 million, in about 7 GB of `TMPDIR`.
-//! Opening needs what `cargo xtask test style` installs.
 
 use std::error::Error;
 use std::fs;

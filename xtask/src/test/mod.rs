@@ -4,7 +4,7 @@ mod aarch64;
 mod installs;
 mod manual;
 mod packages;
-mod prerequisites;
+pub mod prerequisites;
 mod toolchain;
 
 use std::path::Path;

@@ -84,7 +84,8 @@ pub fn provide(project: &Project, insist: bool) -> Result<Option<String>> {
     Ok(advice)
 }
 
-fn node_packages(project: &Project) -> Result<Option<String>> {
+/// Installs what drives and checks the viewer's page, or says what that needs.
+pub fn node_packages(project: &Project) -> Result<Option<String>> {
     let shell = &project.shell;
     let _inside = shell.push_dir("cli/page");
     let (lock, stamp) = ("package-lock.json", "node_modules/installed.json");

@@ -72,7 +72,10 @@ pub fn next(name: &CStr) -> Option<Address> {
     Scope::NEXT.find(name, None)
 }
 
-/// [`next`] for one name, which asks the loader only until it has an answer.
+/// A function of the C library, for which the loader is asked only until it has an answer.
+///
+/// That library comes before us if only a library of the program's needs partitur. A stand-in must
+/// work even then, because link-time optimisation binds our own calls to it.
 pub struct Next(&'static CStr, AtomicUsize);
 
 impl Next {
@@ -86,7 +89,11 @@ impl Next {
 
     /// A signal handler must not be the first to call this.
     pub fn get(&self) -> Option<Address> {
-        let find = || next(self.0).inspect(|found| self.1.store(found.get(), Relaxed));
+        let find = || {
+            let earlier = || first(self.0).filter(|&first| !is_ours(first));
+            let found = next(self.0).or_else(earlier);
+            found.inspect(|found| self.1.store(found.get(), Relaxed))
+        };
         Address::new(self.1.load(Relaxed)).or_else(find)
     }
 }

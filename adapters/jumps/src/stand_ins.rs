@@ -9,7 +9,7 @@ unsafe extern "C" {
     fn _Unwind_GetCFA(context: *mut c_void) -> usize;
 }
 
-/// A function of a library that we depend on ourselves, and so always follows us.
+/// A function of a library that we depend on ourselves, and so is always there.
 ///
 /// # Safety
 /// `F` must be its type.

@@ -120,3 +120,19 @@ fn the_static_library_measures_alone() {
         }
     }
 }
+
+#[test]
+fn stand_ins_work_when_the_c_library_comes_first() {
+    let scratch = Scratch::new();
+    let source = r#"#include <dlfcn.h>
+        int main(void) {
+            void *ours = dlopen("libpartitur.so.1", RTLD_NOW | RTLD_NOLOAD);
+            int (*close)(void *) = dlsym(ours, "dlclose");
+            return close(dlopen("libm.so.6", RTLD_NOW));
+        }"#;
+    scratch.write("app.c", source);
+    scratch.command("gcc").arg("app.c").ok();
+    let library = tree().join("lib/libpartitur.so.1");
+    let both = format!("libc.so.6 {}", library.display());
+    scratch.command("./a.out").env("LD_PRELOAD", both).ok();
+}

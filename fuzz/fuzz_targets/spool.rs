@@ -1,12 +1,16 @@
 //! Any bytes as the image of a dead process: nothing that reads it may panic or hang.
-//! `collect/tests/killed.image` is a seed.
+//! `collect/tests/killed.image` is a seed. The same bytes are read as the sums of a file.
 
 #![no_main]
 
+use partitur_spool::io::Tally;
 use partitur_spool::{Definition, Image, SPOOL_FOLDER};
 use std::fs;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    for tally in Tally::all_in(&String::from_utf8_lossy(bytes)) {
+        assert!(Tally::all_in(&tally.to_string()).eq([tally]));
+    }
     let Ok(image) = Image::parse(bytes) else {
         return;
     };

@@ -92,6 +92,8 @@ impl Module {
         let has_lines = *self.has_quick_lines.get_or_init(|| {
             self.file.elf.section_by_name(".debug_line").is_some() || !is_systems()
         });
+        // A damaged spool can name the last address, to which addr2line would add one.
+        let has_lines = has_lines && address < u64::MAX;
         let frames = has_lines.then(|| self.lines()?.frames(address)).flatten();
         let mut frames = frames
             .filter(|it| !it.is_empty())

@@ -25,6 +25,17 @@ extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
     c"verify_asan_link_order=0".as_ptr()
 }
 
+/// The standard library declares this function weakly, for its file copies. Optimised as one module
+/// with it, our stand-in would turn weak too, with a warning, unless a strong declaration is there.
+#[used]
+#[allow(unsafe_code)]
+static STRONG: unsafe extern "C" fn() = {
+    unsafe extern "C" {
+        fn copy_file_range();
+    }
+    copy_file_range
+};
+
 #[used]
 #[allow(unsafe_code)]
 #[unsafe(link_section = ".init_array")]

@@ -33,6 +33,7 @@ mod deferred;
 mod disk;
 mod dispatch;
 mod event;
+mod event_file;
 mod functions;
 mod gate;
 mod handles;
@@ -62,6 +63,7 @@ mod place;
 #[allow(unsafe_code)]
 mod private_heap;
 mod process;
+mod recess;
 mod recorder;
 mod records;
 mod registry;
@@ -89,6 +91,7 @@ pub use functions::{
 };
 pub use handles::{MetricId, ParameterId, RegionId, RegionInfo, RegionType, TopologyId};
 pub use job::Job;
+pub use lifecycle::without_own_threads;
 pub use partitur_collect::Communicator;
 pub use partitur_spool::ValueType;
 #[cfg(feature = "symbols")]

@@ -286,6 +286,16 @@ pub(crate) fn forget_parent() {
     note_birth();
 }
 
+/// Runs `call` while the process has only the program's threads.
+#[cold]
+pub fn without_own_threads<T>(call: impl FnOnce() -> T) -> T {
+    let can_restart = !tls::is_internal() && !interruption::may_forbid_malloc();
+    match running().filter(|process| can_restart && process.is_this_process()) {
+        Some(process) => process.writer.in_recess(call),
+        None => call(),
+    }
+}
+
 /// Right after the program has initialised MPI.
 pub(crate) fn join_job(rank: u32, size: u32, connect: impl FnOnce() -> Job) {
     role();

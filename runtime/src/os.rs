@@ -2,6 +2,7 @@
 
 use nix::errno::Errno;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
+use nix::unistd::Pid;
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -115,6 +116,17 @@ pub(crate) fn write_stderr(bytes: &[u8]) {
 pub(crate) fn thread_id() -> usize {
     // SAFETY: it only reads the thread pointer.
     unsafe { libc::pthread_self() as usize }
+}
+
+/// Whether the process has this thread, which may have ended and not be gone yet.
+pub(crate) fn has_thread(thread: Pid) -> bool {
+    // SAFETY: signal 0 is not sent.
+    unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread.as_raw(), 0) == 0 }
+}
+
+/// A thread loses its id just before its place in the process, both under a lock that this takes.
+pub(crate) fn await_thread_list() {
+    let _ = nix::sys::signal::killpg(Pid::from_raw(0), None);
 }
 
 /// The kernel's name for the calling thread, padded with zeros.

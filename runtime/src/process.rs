@@ -37,7 +37,7 @@ pub(crate) struct Birth {
 pub(crate) struct Process {
     pub session: &'static Session,
     pub threads: Threads,
-    writer: &'static Writer,
+    pub writer: &'static Writer,
     main_thread_name: Option<Vec<u8>>,
 }
 

@@ -1,22 +1,22 @@
 //! Takes full buffers to the event files, and a copied spool to its image file.
 
-use crate::buffers::{Block, Channel, Drainer};
+use crate::buffers::{Channel, Drainer};
 use crate::disk::Disk;
 use crate::handover::Doorbell;
+use crate::recess::Recess;
 use crate::session::Session;
-use crate::{interruption, os, tls};
-use nix::fcntl::{FallocateFlags, fallocate};
-use partitur_otf2::{FileType, Flush, FlushCallbacks, FlushDecision, LocationId, block};
+use crate::{event_file, interruption, os, tls};
+use nix::errno::Errno;
+use nix::unistd::gettid;
+use partitur_otf2::FlushDecision;
 use partitur_spool::Loss;
-use partitur_spool::layout::{CHUNK_SIZE, Location, trace_state};
+use partitur_spool::layout::trace_state;
 use partitur_spool::memory::Link;
-use std::fs::File;
-use std::io;
+use std::iter;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{iter, ptr};
 
 /// How long the thread stays after the last recorded thread has ended. It must not stay for good:
 /// a process whose main thread called `pthread_exit` lives until all threads are gone.
@@ -41,29 +41,6 @@ struct Files {
     complaints: Vec<(Loss, String)>,
 }
 
-/// What happens around each write of one location's events.
-struct Callbacks {
-    session: &'static Session,
-    location: &'static Location,
-}
-
-impl FlushCallbacks for Callbacks {
-    /// Events after a failed write would leave a gap in the file.
-    fn pre_flush(&self, _: Flush) -> FlushDecision {
-        if self.location.trace_state.load(Relaxed) == trace_state::CUT {
-            FlushDecision::Keep
-        } else {
-            FlushDecision::Flush
-        }
-    }
-
-    /// Gives no time: only a thread that has to wait records a BufferFlush, and it does so itself.
-    fn post_flush(&self, _: Flush) -> Option<u64> {
-        self.session.renew_anchor();
-        None
-    }
-}
-
 pub(crate) struct Writer {
     session: &'static Session,
     doorbell: Doorbell,
@@ -72,6 +49,7 @@ pub(crate) struct Writer {
     state: AtomicU32,
     /// The process is ending, and [`Writer::close`] will write what is left.
     is_closing: AtomicBool,
+    recess: Recess,
     files: Mutex<Files>,
 }
 
@@ -90,6 +68,7 @@ impl Writer {
             channels: Link::empty(),
             state: AtomicU32::new(0),
             is_closing: AtomicBool::new(false),
+            recess: Recess::default(),
             files: Mutex::new(files),
         }
     }
@@ -106,10 +85,33 @@ impl Writer {
         if has_work
             && !interruption::forbids_malloc()
             && self.state.fetch_or(RUNNING, AcqRel) & RUNNING == 0
-            && !os::spawn(Self::run, self)
         {
+            self.start();
+        }
+    }
+
+    fn start(&'static self) {
+        if !os::spawn(Self::run, self) {
             self.state.fetch_and(!RUNNING, AcqRel);
         }
+    }
+
+    /// Runs `call` without the writer's threads, unless the program has several of its own.
+    pub fn in_recess<T>(&'static self, call: impl FnOnce() -> T) -> T {
+        let is_needed =
+            || self.state.load(Acquire) == ONE_USER + RUNNING && !self.is_closing.load(Relaxed);
+        // No handler may run meanwhile: its events could wait for the writer.
+        let (result, errno) = os::shielded(|| {
+            let has_left = is_needed() && self.recess.begin(|| self.doorbell.ring(), is_needed);
+            let outcome = (call(), Errno::last());
+            if has_left {
+                self.recess.end();
+                tls::internally(|| self.start());
+            }
+            outcome
+        });
+        errno.set();
+        result
     }
 
     pub fn remove_user(&self) {
@@ -197,20 +199,18 @@ impl Writer {
         self.doorbell
             .await_first_ring(HEARTBEAT.min(self.session.config.settings.spool_interval));
         while !self.is_closing.load(Relaxed) {
-            let goes_on = os::apart(|| {
+            let served = os::apart(|| {
                 let (mut lingered, mut goes_on) = (false, true);
                 while self.doorbell.serve(|| {
                     let (sleep, complains) = self.round(&mut lingered);
                     goes_on = sleep.is_some();
-                    sleep.filter(|_| !complains)
+                    sleep.filter(|_| !complains && !self.recess.is_asked())
                 }) {}
-                goes_on
+                goes_on.then(gettid)
             });
             self.complain(&mut self.files());
-            if !goes_on
-                .inspect_err(|_| _ = self.state.fetch_and(!RUNNING, AcqRel))
-                .unwrap_or(false)
-            {
+            let served = served.inspect_err(|_| _ = self.state.fetch_and(!RUNNING, AcqRel));
+            if !matches!(served, Ok(Some(second)) if !self.recess.take(second)) {
                 break;
             }
         }
@@ -263,8 +263,7 @@ impl Writer {
         channel.drain(drainer, |block| {
             let location = block.location;
             files.image_is_stale |= block.position.offset < location.flushed.read()[1];
-            let callbacks = Callbacks { session: self.session, location };
-            match self.write(&block, &callbacks, &mut files.disk) {
+            match event_file::write(self.session, &block, &mut files.disk) {
                 Ok(FlushDecision::Flush) => {}
                 Ok(FlushDecision::Keep) => _ = self.session.spool.lose(Loss::TraceWrite, block.events),
                 Err(error) => {
@@ -276,65 +275,5 @@ impl Writer {
                 }
             }
         });
-    }
-
-    fn write(
-        &self,
-        block: &Block,
-        callbacks: &impl FlushCallbacks,
-        disk: &mut Disk,
-    ) -> io::Result<FlushDecision> {
-        let flush = Flush {
-            file: FileType::EVENTS,
-            location: LocationId(block.location.index().into()),
-            is_final: false,
-        };
-        if callbacks.pre_flush(flush) == FlushDecision::Keep {
-            return Ok(FlushDecision::Keep);
-        }
-        // Opened each time: the file may move, and the caller may be a thread of the program.
-        let place = self.session.place.get();
-        let path = self
-            .session
-            .process
-            .events(&place.folder, block.location.index());
-        // A new file in place of one that was removed would begin with a hole.
-        let is_first = block.location.flushed.read()[1] == 0;
-        let file = place.in_folder(|| {
-            File::options()
-                .write(true)
-                .create(is_first)
-                .truncate(false)
-                .open(&path)
-        })?;
-        disk.admit(self.session, &file, block.records.len() as u64)?;
-        if self.session.is_local && block.records.len() as u64 > CHUNK_SIZE / 2 {
-            // A quarter cheaper than allocating page by page. The write reports any failure.
-            let (offset, len) = (block.position.offset as i64, block.records.len() as i64);
-            let _ = fallocate(&file, FallocateFlags::FALLOC_FL_KEEP_SIZE, offset, len);
-        }
-        block::write_block(
-            &file,
-            CHUNK_SIZE,
-            block.position,
-            block.records,
-            block.events,
-        )?;
-        let end = block
-            .position
-            .advanced(block.records.len() as u64, block.events);
-        let node = block
-            .ends_in
-            .map_or(0, |node| ptr::from_ref(node).addr() as u64);
-        block.location.flushed.publish([
-            block.sequence.wrapping_add(1).into(),
-            end.offset,
-            end.events,
-            end.chunk_first_event,
-            block.end_time,
-            node,
-        ]);
-        callbacks.post_flush(flush);
-        Ok(FlushDecision::Flush)
     }
 }

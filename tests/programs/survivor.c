@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -320,6 +322,8 @@ static void thread(void)
 
 static void limit(int resource, rlim_t value) { CHECK(!setrlimit(resource, &(struct rlimit){value, value})); }
 
+int capset(cap_user_header_t, cap_user_data_t);
+
 static void disturb(void)
 {
     struct stat found;
@@ -347,6 +351,19 @@ static void disturb(void)
         limit(RLIMIT_AS, pages * getpagesize() + (900 << 10)), visit("busy", 100000);
     } else if (IS("chdir")) {
         CHECK(!chdir("/"));
+        visit("busy", 100000);
+    } else if (IS("namespaces")) {
+        int mounts;
+        CHECK(!unshare(CLONE_NEWUSER | CLONE_NEWNS) && (mounts = open("/proc/self/ns/mnt", O_RDONLY)) >= 0);
+        visit("busy", 50000);
+        CHECK(!setns(mounts, 0) && setns(-1, 0) == -1 && errno == EBADF);
+        /* From here on no thread can start. */
+        CHECK(!unshare(CLONE_THREAD | CLONE_NEWPID));
+        visit("busy", 50000);
+    } else if (IS("capabilities")) {
+        struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+        struct __user_cap_data_struct none[2] = {0};
+        CHECK(!capset(&header, none) && setuid(12345) == -1);
         visit("busy", 100000);
     } else if (IS("remove")) {
         visit("busy", 50000);

@@ -1,5 +1,6 @@
 //! Stands in for the C library's functions that end or replace a process without its exit handlers,
-//! and for those that set signal handlers. Only `libpartitur.so.1` links this:
+//! for those that set signal handlers, and for those that need a process with one thread. Only
+//! `libpartitur.so.1` links this:
 //!
 //! ```
 //! use partitur_adapter_process as _;
@@ -7,6 +8,8 @@
 //!
 //! All of them may be called in a signal handler or in a child of `vfork`.
 
+#[allow(unsafe_code)]
+mod alone;
 #[allow(unsafe_code)]
 mod exec;
 #[allow(unsafe_code)]

@@ -1,6 +1,6 @@
 //! The functions that calls would reach without us.
 
-use libc::{c_char, c_int, sighandler_t};
+use libc::{c_char, c_int, c_void, sighandler_t};
 use partitur_interpose::loader::{self, Address, Next};
 
 /// A list of texts that ends with a null pointer.
@@ -37,6 +37,9 @@ real! {
     signal(c_int, sighandler_t) -> sighandler_t;
     sysv_signal(c_int, sighandler_t) -> sighandler_t;
     sigset(c_int, sighandler_t) -> sighandler_t;
+    unshare(c_int) -> c_int;
+    setns(c_int, c_int) -> c_int;
+    capset(*mut c_void, *const c_void) -> c_int;
 }
 
 /// The answer for a function that this C library lacks.

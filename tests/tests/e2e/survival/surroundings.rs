@@ -17,6 +17,17 @@ fn the_program_keeps_its_descriptors_and_its_directory() {
 }
 
 #[test]
+fn a_program_may_make_calls_that_need_it_to_have_one_thread() {
+    for mishap in ["namespaces", "capabilities"] {
+        for case in Case::both() {
+            assert_eq!(case.meet(mishap).stderr, "");
+            let results = case.results();
+            results.have(&START).have(&[("busy", 100_000)]).are_clean();
+        }
+    }
+}
+
+#[test]
 fn a_program_may_use_up_its_descriptors_and_its_address_space() {
     for mishap in ["ulimit -n", "ulimit -v"] {
         for case in Case::both() {

@@ -4,12 +4,22 @@
 pub const NUMBERS: usize = 8;
 
 /// A definition's fields, in their order, sorted into numbers and texts.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, Eq, Debug)]
 #[allow(missing_docs)]
 pub struct Entry<'a> {
     pub kind: u32,
     pub numbers: [u32; NUMBERS],
     pub texts: [&'a [u8]; 3],
+}
+
+impl PartialEq for Entry<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        // An empty text may point nowhere, and there `memcmp` with AVX-512 takes over 100 ns.
+        let are_equal = |(a, b): (&[u8], &[u8])| (a.is_empty() && b.is_empty()) || a == b;
+        (self.kind, self.numbers) == (other.kind, other.numbers)
+            && self.texts.into_iter().zip(other.texts).all(are_equal)
+    }
 }
 
 /// An entry, and how many of its numbers and texts have been put or taken.

@@ -91,7 +91,8 @@ impl Tail {
         Ok(len == records.len())
     }
 
-    fn append<'a>(&mut self, events: impl Iterator<Item = (u64, Event<'a>)>) -> io::Result<()> {
+    /// Not generic, because each copy would hold the encoder of every kind of event.
+    fn append(&mut self, events: &mut dyn Iterator<Item = (u64, Event)>) -> io::Result<()> {
         let (mut at, mut records, mut count) = (self.end, Vec::new(), 0);
         // Room for a Metric event with every counter.
         let mut record = [0; 512];
@@ -115,7 +116,7 @@ impl Tail {
 /// Makes a whole event file, and returns the number of its events.
 pub(super) fn write_all<'a>(
     path: &Path,
-    events: impl Iterator<Item = (u64, Event<'a>)>,
+    mut events: impl Iterator<Item = (u64, Event<'a>)>,
 ) -> io::Result<u64> {
     let mut tail = Tail {
         file: File::create(path)?,
@@ -123,7 +124,7 @@ pub(super) fn write_all<'a>(
         open: Vec::new(),
         blocked: Vec::new(),
     };
-    tail.append(events)?;
+    tail.append(&mut events)?;
     block::finish(&tail.file, CHUNK_SIZE, tail.end)?;
     Ok(tail.end.events)
 }
@@ -207,7 +208,7 @@ fn complete_with(
     let metric = (!values.is_empty() && !is_cut).then_some(metric);
     let after_leaving = teams::after_leaving(image, location);
     let blocked = std::mem::take(&mut tail.blocked);
-    tail.append(blocked.into_iter().rev().map(|end| (left_at, end)))?;
+    tail.append(&mut blocked.into_iter().rev().map(|end| (left_at, end)))?;
     let leaves = std::mem::take(&mut tail.open)
         .into_iter()
         .rev()
@@ -230,7 +231,7 @@ fn complete_with(
     };
     let has_begun = location.index == 0 && tail.end.events > 0;
     tail.append(
-        leaves.chain(has_begun.then_some((process.end, Event::ProgramEnd { exit_status }))),
+        &mut leaves.chain(has_begun.then_some((process.end, Event::ProgramEnd { exit_status }))),
     )?;
     block::finish(&tail.file, CHUNK_SIZE, tail.end)?;
     Ok(Completed {

@@ -3,13 +3,15 @@
 use nix::unistd::gethostname;
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 /// Names a process among all that ever ran: a process id alone is reused.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct ProcessName {
-    /// The host, with anything unusual in its name replaced.
+    /// The host, with anything unusual in its name replaced. In a container that has process ids
+    /// of its own, `+` and the number of their namespace follow.
     pub host: String,
     /// When it started, in the kernel's ticks since boot.
     pub started: u64,
@@ -25,13 +27,24 @@ pub struct ProcessName {
 pub enum Liveness {
     Running,
     Gone,
-    /// It belongs to another host.
+    /// It belongs to another host or container.
     Unknown,
 }
 
 fn this_host() -> io::Result<String> {
+    /// The kernel's fixed number for the namespace that it boots with.
+    const FIRST_NAMESPACE: u64 = 0xefff_fffc;
     let unusual = |c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c);
-    Ok(gethostname()?.to_string_lossy().replace(unusual, "-"))
+    let name = gethostname()?.to_string_lossy().replace(unusual, "-");
+    Ok(match fs::metadata("/proc/self/ns/pid").map(|it| it.ino()) {
+        Ok(FIRST_NAMESPACE) | Err(_) => name,
+        Ok(namespace) => format!("{name}+{namespace}"),
+    })
+}
+
+/// False without `/proc`, or with that of the namespace around ours.
+fn proc_has_our_ids() -> bool {
+    fs::read_link("/proc/self").is_ok_and(|it| *it == *std::process::id().to_string())
 }
 
 /// The start time from `/proc/<pid>/stat`, unless only a zombie is left.
@@ -128,7 +141,7 @@ impl ProcessName {
 
     /// Whether it still runs.
     pub fn liveness(&self) -> Liveness {
-        if !this_host().is_ok_and(|host| host == self.host) {
+        if !this_host().is_ok_and(|host| host == self.host) || !proc_has_our_ids() {
             Liveness::Unknown
         } else if start_time(self.pid) == Some(self.started) {
             Liveness::Running

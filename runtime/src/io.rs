@@ -4,7 +4,7 @@ use crate::event::Event;
 use crate::recorder::{IoCall, Recorder};
 use crate::session::Session;
 use crate::tls::{self, Flag};
-use crate::{Notes, RegionId, define_any, dispatch, lifecycle, uncounted};
+use crate::{Notes, RegionId, define_any, dispatch, gate, lifecycle, uncounted};
 use partitur_otf2::IoHandleId;
 use partitur_spool::io::{FIRST_HANDLE, OTHER_FILES};
 use partitur_spool::{Definition, Kind, StoredEntry};
@@ -43,7 +43,7 @@ pub(crate) fn warn_unless_followed(session: &Session) {
 /// What the calling thread's I/O means to the measurement.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Thread {
-    /// It is our own, or that of a child that borrows our memory: not even its descriptors count.
+    /// It is our own, or that of a child that has no measurement: not even its descriptors count.
     Unseen,
     /// It has no location yet; see [`measure_thread`].
     Unmeasured,
@@ -58,7 +58,7 @@ pub fn thread() -> Thread {
         return Thread::Unseen;
     }
     match tls::recorder() {
-        Some(recorder) if recorder.is_in_plugin() => Thread::Unseen,
+        Some(recorder) if recorder.is_in_plugin() || gate::is_in_stray_child() => Thread::Unseen,
         Some(_) => Thread::Measured,
         None if tls::is_internal() || lifecycle::is_off() => Thread::Unseen,
         None => Thread::Unmeasured,
@@ -72,7 +72,7 @@ fn is_child() -> bool {
     is_child
 }
 
-/// The calling thread is about to make a process in which no fork handler runs.
+/// The calling thread is about to make a process that may borrow its memory.
 pub fn expect_child() {
     if thread() != Thread::Unseen {
         FORKER.store(std::process::id(), Relaxed);

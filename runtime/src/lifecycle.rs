@@ -75,8 +75,12 @@ fn known_role() -> Option<Role> {
     if tls::is_internal() {
         return Some(Role::Internal);
     }
+    let here = |process| match gate::is_in_stray_child() {
+        true => Role::Internal,
+        false => Role::Here(process),
+    };
     running()
-        .map(Role::Here)
+        .map(here)
         .or_else(|| PRIMARY.get().map(Role::Elsewhere))
         .or_else(|| is_off().then_some(Role::Off))
 }
@@ -168,6 +172,7 @@ fn start() {
         if running().is_some() || is_off() {
             return;
         }
+        gate::open();
         let process = PARENT.get().map_or_else(start_root, start_child);
         match process {
             Some(process) => PROCESS.set(Some(Box::leak(Box::new(process)))),

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::Duration;
 
 unsafe extern "C" {
@@ -216,6 +216,20 @@ pub(crate) fn with_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         apart(work).unwrap_or_else(|panic| resume_unwind(panic))
     } else {
         work()
+    }
+}
+
+/// A word with a page to itself, whatever the size of pages.
+#[cfg_attr(target_arch = "x86_64", repr(align(4096)))]
+#[cfg_attr(target_arch = "aarch64", repr(align(65536)))]
+pub(crate) struct OwnPage(pub AtomicU64);
+
+impl OwnPage {
+    /// Has the kernel, from Linux 4.14 on, give each child a zero. It must have begun as zero.
+    pub fn wipe_in_children(&'static self) {
+        let page = ptr::from_ref(self).cast_mut().cast();
+        // SAFETY: nothing else is in these pages, and zero is a valid word.
+        unsafe { libc::madvise(page, size_of::<Self>(), libc::MADV_WIPEONFORK) };
     }
 }
 

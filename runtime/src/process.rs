@@ -317,6 +317,6 @@ impl Process {
 
     /// False in a child made by `vfork` or a raw `clone`, which shares or copies this object.
     pub fn is_this_process(&self) -> bool {
-        self.session.process.pid == std::process::id()
+        self.session.process.pid == std::process::id() && !gate::is_in_stray_child()
     }
 }

@@ -6,9 +6,9 @@ use crate::config::Config;
 use crate::handles::{RegionId, typed_handle};
 use crate::image_file::ImageFile;
 use crate::message::{Line, say};
-use crate::os;
 use crate::place::Places;
 use crate::registry::{MAX_DEFINITIONS, Registry};
+use crate::{gate, os};
 use partitur_spool::layout::{artificial, flags};
 use partitur_spool::{Definition, Entry, Kind, Loss, ProcessName, Spool, ValueType};
 use std::sync::atomic::AtomicBool;
@@ -39,7 +39,7 @@ impl Session {
     }
 
     pub fn has_stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
+        self.stopped.load(Relaxed) || gate::is_in_stray_child()
     }
 
     /// The handle of a definition, which is added if it is new.

@@ -14,8 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -215,6 +217,15 @@ static void multiply(void)
         if (!(child = fork()))
             visit("child", 7), _exit(4);
         await(child);
+    } else if (IS("clone")) {
+        if (!(child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)))
+            visit("step", 500), visit("child", 7), say("child\n"), _exit(4);
+        await(child), late();
+    } else if (IS("container")) {
+        CHECK(!unshare(CLONE_NEWUSER | CLONE_NEWPID));
+        if (!(child = fork()))
+            CHECK(unshare(CLONE_NEWNS) == 0 && mount("proc", "/proc", "proc", 0, NULL) == 0), visit("child", 7), _exit(4);
+        await(child), late();
     } else if (IS("spawn")) {
         if (!(child = vfork()))
             execvp("true", arguments), _exit(1);

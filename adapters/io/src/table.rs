@@ -155,18 +155,11 @@ partitur_interpose::stand_ins! {
 
     chdir, fchdir, chroot => metadata(names::change_directory);
     nftw, nftw64, fts_open, fts64_open => noted(names::distrust_directory);
-    vfork, _Fork, clone => noted(io::expect_child);
+    vfork, clone => noted(io::expect_child);
 }
 
 /// The beginnings of names that some C libraries lack. Looking for those would call `malloc`.
-const NEWER: [&[u8]; 6] = [
-    b"__isoc23",
-    b"aio_",
-    b"lio_",
-    b"close_range",
-    b"closefrom",
-    b"_Fork",
-];
+const NEWER: [&[u8]; 5] = [b"__isoc23", b"aio_", b"lio_", b"close_range", b"closefrom"];
 
 extern "C-unwind" fn hook(registers: &Registers, stand_in: &'static StandIn<Function>) -> Onward {
     match stand_in.data.form {

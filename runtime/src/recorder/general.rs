@@ -25,7 +25,7 @@ impl Recorder {
             return self.defer(event);
         }
         self.set_busy();
-        if self.calls.current.get().is_untimed() {
+        if self.calls.current.get().is_untimed() && !gate::is_in_stray_child() {
             self.open_untimed_calls(event.action);
         }
         let generation = gate::generation();

@@ -163,7 +163,8 @@ impl Call {
 pub(crate) struct Calls {
     pub current: Cell<&'static Call>,
     pub(super) generation: &'static AtomicU64,
-    /// The gate's generation in which the quick paths record, or in which they drop, calls; else 0.
+    /// The gate's generation in which the quick paths record, or in which they drop, calls. Else
+    /// [`gate::GENERAL`].
     pub(super) recording_at: Cell<u64>,
     pub(super) paused_at: Cell<u64>,
     /// Guesses a call from the hook alone, so that it need not wait for the previous one's result.
@@ -197,8 +198,8 @@ impl Calls {
         Self {
             current: Cell::new(&OUTSIDE),
             generation: gate::generation_word(),
-            recording_at: Cell::new(0),
-            paused_at: Cell::new(0),
+            recording_at: Cell::new(gate::GENERAL),
+            paused_at: Cell::new(gate::GENERAL),
             cache: Cell::new(None),
             buckets: Cell::new(&[]),
             len: Cell::new(0),
@@ -212,8 +213,8 @@ impl Calls {
     /// Sends the next hook down the general path.
     #[inline(always)]
     pub fn suspend(&self) {
-        self.recording_at.set(0);
-        self.paused_at.set(0);
+        self.recording_at.set(gate::GENERAL);
+        self.paused_at.set(gate::GENERAL);
     }
 
     /// The call path of the innermost call, if that is demoted and so not open in the tree.

@@ -1,6 +1,6 @@
 //! Programs that make other processes, and several at once.
 
-use super::{Case, START, enters, eventually, survivor};
+use super::{Case, PROGRAMS, START, enters, eventually, survivor};
 use partitur_tests::Profile;
 
 #[test]
@@ -14,6 +14,27 @@ fn a_fork_inside_a_region_counts_earlier_visits_once() {
             results.profile.call_paths(),
             [("outer", 1), ("outer/step", 1000), ("outer/child", 7)].into()
         );
+    }
+}
+
+#[test]
+fn a_child_without_fork_handlers_leaves_the_parent_alone() {
+    for program in &PROGRAMS[1..] {
+        for case in Case::both() {
+            assert_eq!(case.meet_with(program, "clone").stderr, "");
+            let results = case.results();
+            results.have(&START).have(&[("late", 1)]).are_clean();
+            assert!(!results.enters.contains_key("child"));
+        }
+    }
+}
+
+#[test]
+fn a_child_in_a_container_does_not_take_its_parent_for_dead() {
+    for case in Case::both() {
+        assert_eq!(case.meet("container").stderr, "");
+        let visits = [("step", 1000), ("child", 7), ("late", 1)];
+        case.results().have(&visits).are_clean();
     }
 }
 

@@ -243,3 +243,5 @@ pub fn expect(events: &[Event<'static>], expected: &[&str]) {
         assert_eq!(found, expected, "{events:?}");
     }
 }
+
+pub const NOTHING: [&str; 0] = [];

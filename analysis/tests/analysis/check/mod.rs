@@ -1,9 +1,15 @@
-//! Tests of `check`.
+//! Tests of `check`. For each rule: what it allows, and planted faults.
 
-mod archive;
+mod annotations;
+mod calls;
+mod damage;
+mod definitions;
 mod events;
+mod findings;
 mod fixture;
+mod io;
 mod messages;
-mod ordering;
+mod mpi;
+mod threads;
 
 pub use fixture::summary;

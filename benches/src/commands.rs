@@ -1,17 +1,14 @@
 //! What whole commands cost, with their peak memory, which GNU `time` tells.
 
 use std::io;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::{children_cpu_time, median};
+use crate::{children_cpu_time, installed, median_of_each};
 
 /// The installed command.
 pub fn partitur() -> io::Result<Command> {
-    let prefix = std::env::var_os("PARTITUR_PREFIX");
-    let prefix = prefix.ok_or_else(|| io::Error::other("run this through `cargo xtask bench`"))?;
-    Ok(Command::new(Path::new(&prefix).join("bin/partitur")))
+    Ok(Command::new(installed("bin/partitur")))
 }
 
 /// CPU seconds, wall seconds and peak MiB. The command must succeed and say nothing on stderr.
@@ -39,5 +36,5 @@ pub fn medians<E>(
     mut run: impl FnMut() -> Result<[f64; 3], E>,
 ) -> Result<[f64; 3], E> {
     let runs = (0..runs).map(|_| run()).collect::<Result<Vec<_>, E>>()?;
-    Ok([0, 1, 2].map(|part| median(runs.iter().map(|run| run[part]))))
+    Ok(median_of_each(&runs))
 }

@@ -161,6 +161,11 @@ impl Workshop {
         self.join("output/experiment")
     }
 
+    /// The latest command's profile.
+    pub fn profile(&self) -> partitur_cube::Reader {
+        partitur_cube::Reader::open(self.experiment().join("profile.cubex")).unwrap()
+    }
+
     /// The visits of the workload's functions in the latest profile.
     pub fn visits(&self) -> u64 {
         self.visits_of(|name| name.starts_with("child") || name.starts_with("parent"))
@@ -173,7 +178,7 @@ impl Workshop {
 
     /// The same for any metric that counts.
     pub fn sum_of(&self, metric: &str, is_wanted: impl Fn(&str) -> bool) -> u64 {
-        let profile = partitur_cube::Reader::open(self.experiment().join("profile.cubex")).unwrap();
+        let profile = self.profile();
         let definitions = profile.definitions();
         let mut rows = profile
             .rows(definitions.find_metric(metric).unwrap())

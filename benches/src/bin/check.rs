@@ -3,40 +3,17 @@
 //! `otfprint --silent`.
 
 use std::error::Error;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use fastrand::Rng;
 use partitur_benches::commands::{cost, partitur};
 use partitur_benches::median;
-use partitur_benches::traces::{Random, Work};
+use partitur_benches::traces::{Random, Work, write_otf1};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const EVENTS: u64 = 10_000_000;
 const RUNS: usize = 5;
-
-fn write_otf(directory: &Path, events: u64) -> Result<PathBuf> {
-    let functions = (1..=Random::REGIONS).map(|id| format!("DF{id:x}G0NM\"name\"\n"));
-    fs::write(
-        directory.join("old.0.def"),
-        "DP1NM\"name\"\n".to_owned() + &functions.collect::<String>(),
-    )?;
-    let mut file = BufWriter::new(File::create(directory.join("old.1.events"))?);
-    let (mut random, mut time) = (Rng::with_seed(1), 0);
-    for _ in 0..events / 2 {
-        let function = random.u32(1..=Random::REGIONS);
-        for keyword in ["E", "L"] {
-            time += random.u64(100..250_000);
-            writeln!(file, "{time:x}\n*1\n{keyword}{function:x}")?;
-        }
-    }
-    file.flush()?;
-    fs::write(directory.join("old.otf"), "1:1\n")?;
-    Ok(directory.join("old.otf"))
-}
 
 fn compare(label: &str, events: u64, peer: &str, trace: &Path) -> Result<()> {
     let mut runs = Vec::new();
@@ -82,6 +59,6 @@ fn main() -> Result<()> {
         "OTF 1 calls, 1 process",
         EVENTS,
         "otfprint",
-        &write_otf(directory.path(), EVENTS)?,
+        &write_otf1(directory.path(), 1, EVENTS)?,
     )
 }

@@ -2,15 +2,14 @@
 //! processes, beside a peer that does the same where there is one.
 
 use std::error::Error;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use partitur_benches::commands::{cost, medians};
-use partitur_benches::median;
-use partitur_benches::programs::{Program, Workshop, cost_of, succeed};
-use partitur_benches::traces::Stencil;
+use partitur_benches::programs::{Workshop, cost_of, succeed};
+use partitur_benches::traces::{Stencil, write_otf1};
+use partitur_benches::{installed, median};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -18,9 +17,7 @@ const EVENTS: [u64; 3] = [10_000, 1_000_000, 10_000_000];
 const DIES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers/dies.c");
 
 fn partitur(arguments: &str) -> Command {
-    let prefix = Program::C.prefix();
-    let prefix = prefix.expect("run this with `cargo xtask bench`");
-    let mut command = Command::new(prefix.join("bin/partitur"));
+    let mut command = Command::new(installed("bin/partitur"));
     command.args(arguments.split(' '));
     command
 }
@@ -64,35 +61,9 @@ fn otf2(events: u64) -> Result<()> {
     Ok(())
 }
 
-/// Four processes that call a hundred functions at random.
-fn write_otf1(folder: &Path, events: u64) -> Result<PathBuf> {
-    let (mut master, mut definitions) = (String::new(), "DTR3b9aca00\n".to_owned());
-    for function in 1..=100 {
-        definitions += &format!("DF{function:x}G0NM\"kernel {function}\"\n");
-    }
-    let mut random = fastrand::Rng::with_seed(1);
-    for process in 1..=4 {
-        master += &format!("{process}:{process}\n");
-        definitions += &format!("DP{process}NM\"process {process}\"\n");
-        let file = File::create(folder.join(format!("old.{process}.events")))?;
-        let (mut file, mut time) = (BufWriter::new(file), 0);
-        for _ in 0..events / 8 {
-            let function = random.u32(1..=100);
-            for record in ['E', 'L'] {
-                time += random.u64(1..5000);
-                writeln!(file, "{time:x}\n*{process}\n{record}{function:x}")?;
-            }
-        }
-        file.flush()?;
-    }
-    fs::write(folder.join("old.0.def"), definitions)?;
-    fs::write(folder.join("old.otf"), master)?;
-    Ok(folder.join("old.otf"))
-}
-
 fn otf1(events: u64) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let master = write_otf1(folder.path(), events)?;
+    let master = write_otf1(folder.path(), 4, events)?;
     let peer = cost(Command::new("otfprint").arg("--silent").arg(&master))?;
     let label = format!("export --to otf2 from OTF 1, {events} events");
     show(&label, export("otf2", &master)?, Some(peer));
@@ -132,7 +103,7 @@ fn wrappers(workshop: &Workshop) -> Result<()> {
 
     let plain = milliseconds(|| workshop.command(&program));
     let wrapped = milliseconds(|| {
-        let mut command = workshop.command(partitur("run").get_program());
+        let mut command = workshop.command(installed("bin/partitur"));
         command.arg("run").arg(&program);
         command
     });

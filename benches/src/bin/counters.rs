@@ -1,13 +1,16 @@
 //! What counters add to a pair of events, as multiples of the floor F.
 //!
+//! `cargo xtask bench counters [TEXT...]` runs the rows whose names contain any `TEXT`.
+//!
 //! Each figure is the CPU time of a whole process, start and end included, divided by its pairs.
 
-use std::hint::black_box;
-use std::process::{Command, ExitCode};
+use std::path::Path;
+use std::process::Command;
 
-use partitur_benches::{children_cpu_time, median};
+use partitur_benches::programs::{CALLS_PER_ROUND, Program, Workshop, cost_of, succeed};
+use partitur_benches::{is_wanted, median_of_each, verdict};
 
-const ROUNDS: usize = 5;
+const RUNS: usize = 5;
 
 struct Case {
     perf: &'static str,
@@ -55,108 +58,51 @@ const CASES: [Case; 12] = [
     },
 ];
 
-#[partitur::instrument]
-#[inline(never)]
-fn measured() {
-    black_box(());
-}
+impl Case {
+    fn name(&self) -> String {
+        let counters = [self.perf, self.rusage].concat();
+        let none = if counters.is_empty() { "none" } else { "" };
+        let trace = if self.is_traced { ", with a trace" } else { "" };
+        format!("{counters}{none}{trace}")
+    }
 
-#[inline(never)]
-fn plain() {
-    black_box(());
-}
+    fn command(&self, workshop: &Workshop, program: &Path, rounds: u64) -> Command {
+        let mut command = workshop.command(program);
+        command
+            .args(["plain", "hot", "1", &rounds.to_string()])
+            .env("PARTITUR_ENABLE_TRACING", self.is_traced.to_string())
+            .env("PARTITUR_METRIC_PERF", self.perf)
+            .env("PARTITUR_METRIC_RUSAGE", self.rusage);
+        command
+    }
 
-#[allow(unsafe_code)]
-fn ticks() -> u64 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction.
-    return unsafe { std::arch::x86_64::_rdtsc() };
-    #[cfg(target_arch = "aarch64")]
-    {
-        let ticks;
-        // SAFETY: Linux lets every process read the virtual counter.
-        unsafe { std::arch::asm!("mrs {}, cntvct_el0", out(reg) ticks) };
-        ticks
+    /// The nanoseconds of one pair in one run, whose visits are checked.
+    fn run(&self, workshop: &Workshop, program: &Path) -> f64 {
+        let rounds = self.pairs / CALLS_PER_ROUND;
+        let cost = cost_of(&mut self.command(workshop, program, rounds));
+        let pairs = rounds * CALLS_PER_ROUND;
+        assert_eq!(workshop.visits(), pairs);
+        cost.cpu.as_nanos() as f64 / pairs as f64
     }
 }
 
-/// Nanoseconds per pair in a process of its own; `None` if a counter does not work here.
-fn time(work: &str, case: &Case) -> Option<f64> {
-    let folder = tempfile::tempdir().unwrap();
-    let before = children_cpu_time();
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--child", work, &case.pairs.to_string()])
-        .env(
-            "PARTITUR_EXPERIMENT_DIRECTORY",
-            folder.path().join("experiment"),
-        )
-        .env("PARTITUR_ENABLE_TRACING", case.is_traced.to_string())
-        .env("PARTITUR_METRIC_PERF", case.perf)
-        .env("PARTITUR_METRIC_RUSAGE", case.rusage)
-        .output()
-        .unwrap();
-    assert!(output.status.success());
-    let nanoseconds = (children_cpu_time() - before).as_nanos() as f64;
-    output
-        .stderr
-        .is_empty()
-        .then_some(nanoseconds / case.pairs as f64)
-}
-
-fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().collect();
-    if let [_, flag, work, pairs] = &arguments[..]
-        && flag == "--child"
-    {
-        let pairs = 0..pairs.parse::<u64>().unwrap();
-        match work.as_str() {
-            "floor" => pairs.for_each(|_| {
-                let start = ticks();
-                plain();
-                black_box(ticks() - start);
-            }),
-            _ => pairs.for_each(|_| measured()),
-        }
-        return ExitCode::SUCCESS;
-    }
-
-    let floor = median((0..ROUNDS).filter_map(|_| time("floor", &CASES[0])));
-    println!(
-        "F = {floor:.1} ns\n{:38}{:>8}{:>8}{:>8}",
-        "counters", "ns", "x F", "target"
-    );
-    let mut status = ExitCode::SUCCESS;
-    for case in &CASES {
-        let counters = [case.perf, case.rusage].concat();
-        let counters = if counters.is_empty() {
-            "none"
-        } else {
-            &counters
-        };
-        let name = format!(
-            "{counters}{}",
-            if case.is_traced { ", with a trace" } else { "" }
-        );
-        let Some(times) = (0..ROUNDS)
-            .map(|_| time("regions", case))
-            .collect::<Option<Vec<_>>>()
-        else {
-            println!("{name:38}{:>16}", "not available");
+fn main() {
+    let workshop = Workshop::default();
+    let floor = workshop.build(Program::UnmeasuredRust, "floor");
+    let program = workshop.build(Program::Rust, "plain");
+    println!("{:38}{:>5}{:>8}{:>8}", "counters", "F", "ns", "x F");
+    for case in CASES.iter().filter(|case| is_wanted(&case.name())) {
+        let name = case.name();
+        if !succeed(&mut case.command(&workshop, &program, 1)).is_empty() {
+            println!("{name:38}{:>21}", "not available");
             continue;
-        };
-        let time = median(times);
-        let target = case
-            .target
-            .map_or(String::new(), |target| format!("{target:8.1}"));
-        let is_missed = case.target.is_some_and(|target| time / floor > target);
-        println!(
-            "{name:38}{time:8.1}{:8.2}{target}{}",
-            time / floor,
-            if is_missed { "  MISSED" } else { "" }
-        );
-        if is_missed {
-            status = ExitCode::FAILURE;
         }
+        let runs = [(); RUNS].map(|()| [workshop.floor(&floor), case.run(&workshop, &program)]);
+        let [floor, time] = median_of_each(&runs);
+        let verdict = verdict(time / floor, case.target);
+        println!(
+            "{name:38}{floor:5.1}{time:8.1}{:8.2} {verdict}",
+            time / floor
+        );
     }
-    status
 }

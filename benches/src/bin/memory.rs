@@ -6,8 +6,8 @@
 //! included, for each block. `off` has the library loaded and no recording asked for. heaptrack also
 //! unwinds the stack for each block; it gets fewer blocks, and its start-up is taken off.
 
-use partitur_benches::median;
 use partitur_benches::programs::{Program, Workshop, cost_of, succeed};
+use partitur_benches::{is_wanted, library, median, median_of_each, verdict};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
@@ -60,7 +60,6 @@ fn allocate_in_rust(allocator: &(impl GlobalAlloc + Sync), threads: u64) {
 struct Bench {
     workshop: Workshop,
     program: PathBuf,
-    library: PathBuf,
 }
 
 impl Bench {
@@ -75,7 +74,7 @@ impl Bench {
             });
         } else {
             command = self.workshop.command(&self.program);
-            command.envs((mode != Mode::Plain).then_some(("LD_PRELOAD", &self.library)));
+            command.envs((mode != Mode::Plain).then_some(("LD_PRELOAD", library())));
             command.arg(pattern);
         }
         command.args([threads, BLOCKS / threads].map(|number| number.to_string()));
@@ -118,10 +117,13 @@ impl Bench {
     }
 
     fn print_start_up(&self) {
-        let runs = [(); 101]
-            .map(|()| MODES.map(|mode| cost_of(&mut self.command(mode, "nothing", 1)).cpu));
-        let [plain, off, profile, trace] =
-            [0, 1, 2, 3].map(|at| median(runs.map(|run| run[at].as_secs_f64() * 1e3)));
+        let time = |mode| {
+            cost_of(&mut self.command(mode, "nothing", 1))
+                .cpu
+                .as_secs_f64()
+                * 1e3
+        };
+        let [plain, off, profile, trace] = median_of_each(&[(); 101].map(|()| MODES.map(time)));
         println!(
             "start and end of an empty program: {plain:.2} ms plain; added: off {:.2}, profile {:.2}, with a trace {:.2}",
             off - plain,
@@ -132,21 +134,17 @@ impl Bench {
 }
 
 fn main() {
-    let wanted = Vec::from_iter(env::args().skip(1));
-    let threads = || wanted[1].parse().unwrap();
-    match wanted.first().map(String::as_str) {
+    let words = Vec::from_iter(env::args().skip(1));
+    let threads = || words[1].parse().unwrap();
+    match words.first().map(String::as_str) {
         Some("--system") => return allocate_in_rust(&System, threads()),
         Some("--wrapped") => return allocate_in_rust(&partitur::Allocator::new(System), threads()),
         _ => {}
     }
-    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|text| name.contains(text));
-    let (workshop, prefix) = (Workshop::default(), Program::C.prefix());
+    let workshop = Workshop::default();
     let floor = workshop.build(Program::UnmeasuredRust, "floor");
     let bench = Bench {
         program: workshop.join("memory"),
-        library: prefix
-            .expect("run this with `cargo xtask bench`")
-            .join("lib/libpartitur.so.1"),
         workshop,
     };
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/peers/memory.c");
@@ -168,15 +166,15 @@ fn main() {
     for (name, pattern, threads) in WORKS.into_iter().filter(|work| is_wanted(work.0)) {
         let floor = median([(); 3].map(|()| bench.workshop.floor(&floor)));
         let runs = [(); RUNS].map(|()| MODES.map(|mode| bench.run(mode, pattern, threads)));
-        let column = |part: usize| [0, 1, 2, 3].map(|at| median(runs.map(|run| run[at][part])));
+        let column = |part: usize| median_of_each(&runs.map(|run| run.map(|mode| mode[part])));
         let ([plain, off, recorded @ ..], resident) = (column(0), column(1));
         print!(
             "{name:28}{threads:8}{floor:6.1}{plain:7.1}{:7.1}",
             off - plain
         );
         for added in recorded.map(|cost| cost - plain) {
-            let verdict = if added / floor > TARGET { ">" } else { "≤" };
-            print!("{added:8.1} {:4.1} {verdict} {TARGET}", added / floor);
+            let verdict = verdict(added / floor, Some(TARGET));
+            print!("{added:8.1} {:4.1} {verdict}", added / floor);
         }
         let peer = bench
             .heaptrack(pattern, threads)

@@ -5,8 +5,8 @@
 //! One rank sends to itself, so that nothing waits. A figure is the CPU time of the measured
 //! process less that of the plain one, start-up and writing included, for each round of its loop.
 
-use partitur_benches::median;
 use partitur_benches::programs::{Program, Workshop, cost_of};
+use partitur_benches::{installed, is_wanted, median, verdict};
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -129,11 +129,8 @@ impl Bench {
             .zip(work.targets.into_iter().chain([None]))
         {
             let added = cost - costs[0];
-            let is_miss = target.is_some_and(|most| added / floor > most);
-            misses += usize::from(is_miss);
-            let target = target.map_or(String::new(), |most| {
-                format!("{} {most}", if is_miss { ">" } else { "≤" })
-            });
+            misses += usize::from(target.is_some_and(|most| added / floor > most));
+            let target = verdict(added / floor, target);
             if added.is_nan() {
                 print!("{:>15}", "not recorded");
             } else {
@@ -146,15 +143,11 @@ impl Bench {
 }
 
 fn main() {
-    let wanted: Vec<String> = env::args().skip(1).collect();
-    let prefix = Program::C
-        .prefix()
-        .expect("`cargo xtask bench` sets PARTITUR_PREFIX");
     let workshop = Workshop::default();
     let floor = workshop.build(Program::UnmeasuredRust, "floor");
     let bench = Bench {
         workshop,
-        partitur: prefix.join("bin/partitur"),
+        partitur: installed("bin/partitur"),
         floor,
     };
     println!(
@@ -174,7 +167,7 @@ fn main() {
                 .filter(|work| language == "C" || work.has_fortran)
             {
                 let name = format!("{mpi}, {language}, {}", work.name);
-                if wanted.is_empty() || wanted.iter().any(|text| name.contains(text)) {
+                if is_wanted(&name) {
                     misses += bench.print(&name, mpi, &executable, work);
                 }
             }

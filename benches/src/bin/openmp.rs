@@ -6,9 +6,8 @@
 //! round of its loop. That is CPU time, except for a team of two: its threads spin while they wait,
 //! so it takes wall time, and needs two idle cores.
 
-use partitur_benches::median;
 use partitur_benches::programs::{Program, Workshop, cost_of, succeed};
-use std::env;
+use partitur_benches::{is_wanted, library, median_of_each, verdict};
 use std::path::Path;
 use std::process::Command;
 
@@ -68,10 +67,7 @@ fn run(workshop: &Workshop, program: &Path, work: &Work, tracing: Option<bool>) 
     let mut command = workshop.command(program);
     command.args([work.argument, &work.rounds.to_string()]);
     if let Some(tracing) = tracing {
-        let prefix = Program::C
-            .prefix()
-            .expect("run this with `cargo xtask bench`");
-        command.env("LD_PRELOAD", prefix.join("lib/libpartitur.so.1"));
+        command.env("LD_PRELOAD", library());
         command.env("PARTITUR_PTHREAD", "all");
         command.env("SCOREP_ENABLE_TRACING", tracing.to_string());
     }
@@ -86,7 +82,7 @@ fn run(workshop: &Workshop, program: &Path, work: &Work, tracing: Option<bool>) 
 }
 
 fn main() {
-    let (workshop, wanted) = (Workshop::default(), Vec::from_iter(env::args().skip(1)));
+    let workshop = Workshop::default();
     let floor = workshop.build(Program::UnmeasuredRust, "floor");
     println!(
         "{:36}{:>5}{:>9}{:>16}{:>22}",
@@ -103,7 +99,7 @@ fn main() {
         for work in &WORKS {
             let name = format!("{compiler}: {}", work.name);
             let is_repeat = compiler != "gcc" && work.visits.0.starts_with("pthread");
-            if is_repeat || !(wanted.is_empty() || wanted.iter().any(|text| name.contains(text))) {
+            if is_repeat || !is_wanted(&name) {
                 continue;
             }
             let runs = [(); RUNS].map(|()| {
@@ -111,14 +107,11 @@ fn main() {
                     .map(|mode| run(&workshop, &program, work, mode));
                 [workshop.floor(&floor), plain, profile, trace]
             });
-            let [floor, plain, measured @ ..] =
-                [0, 1, 2, 3].map(|at| median(runs.map(|run| run[at])));
+            let [floor, plain, measured @ ..] = median_of_each(&runs);
             print!("{name:36}{floor:5.1}{plain:9.1}");
             for (mode, cost) in measured.into_iter().enumerate() {
                 let (added, most) = (cost - plain, work.targets.map(|targets| targets[mode]));
-                let target = most.map_or(String::new(), |most| {
-                    format!("{} {most}", if added / floor > most { ">" } else { "≤" })
-                });
+                let target = verdict(added / floor, most);
                 print!("{added:9.1} {:6.1} {target:5}", added / floor);
             }
             println!();

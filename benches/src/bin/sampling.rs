@@ -3,10 +3,9 @@
 //! The cost is that of `partitur run --sample` with its start and its collecting. A machine's pace
 //! varies by more than the 1 % in question, so it is also given as the sum of its two parts.
 
-use partitur_benches::median;
-use partitur_benches::programs::{Program, Workshop, cost_of, succeed};
+use partitur_benches::programs::{Workshop, cost_of, succeed};
+use partitur_benches::{installed, is_wanted, median_of_each};
 use std::collections::HashMap;
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -92,8 +91,7 @@ impl Bench {
 
     /// perf counts an inlined function as the one that it is in, which has a symbol among `theirs`.
     fn own_shares(&self, theirs: &Shares) -> Shares {
-        let file = self.workshop.experiment().join("profile.cubex");
-        let profile = partitur_cube::Reader::open(file).unwrap();
+        let profile = self.workshop.profile();
         let definitions = profile.definitions();
         let mut rows = profile.rows(1).unwrap();
         let (mut symbols, mut shares) = (Vec::<&str>::new(), Shares::new());
@@ -129,13 +127,12 @@ impl Bench {
             let (plain, ours) = (bare(&[]), percent(&mut self.sampled(&program, "200")));
             [bare(&["timer"]), bare(&["signal"]), ours].map(|lost| lost - plain)
         }));
-        [0, 1, 2].map(|at| median(runs.iter().map(|run| run[at])))
+        median_of_each(&runs)
     }
 
     /// The seconds of starting and collecting: what the samples have not found in the program.
     fn fixed_cost(&self, total: f64) -> f64 {
-        let file = self.workshop.experiment().join("profile.cubex");
-        let profile = partitur_cube::Reader::open(file).unwrap();
+        let profile = self.workshop.profile();
         let definitions = profile.definitions();
         let mut rows = profile.rows(1).unwrap();
         let mut seen = 0.0;
@@ -151,12 +148,9 @@ impl Bench {
 }
 
 fn main() {
-    let prefix = Program::C.prefix();
     let bench = Bench {
         workshop: Workshop::default(),
-        partitur: prefix
-            .expect("run this with `cargo xtask bench`")
-            .join("bin/partitur"),
+        partitur: installed("bin/partitur"),
     };
     let [timer, signal, interrupts] = bench.interrupts();
     println!(
@@ -166,9 +160,8 @@ fn main() {
         "{:9}{:>9}{:>11}{:>13}{:>10}{:>9}{:>15}{:>9}",
         "", "seconds", "added, %", "start+end, ms", "sum, %", "at most", "from perf, pt", "at most"
     );
-    let wanted = env::args().nth(1);
     for (language, compiler, source, argument) in PROGRAMS {
-        if wanted.as_ref().is_some_and(|wanted| wanted != language) {
+        if !is_wanted(language) {
             continue;
         }
         let program = bench.build(compiler, source);
@@ -184,7 +177,7 @@ fn main() {
                 bench.fixed_cost(sampled),
             ]
         }));
-        let [seconds, added, fixed] = [0, 1, 2].map(|at| median(runs.iter().map(|run| run[at])));
+        let [seconds, added, fixed] = median_of_each(&runs);
         let distances =
             (theirs.iter()).map(|(it, share)| (share - ours.get(it).unwrap_or(&0.0)).abs());
         let (distance, sum) = (

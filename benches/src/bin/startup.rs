@@ -1,16 +1,23 @@
 //! What starting and finishing a measurement adds to a program, and how much memory long runs take.
 
-use nix::sys::resource::{UsageWho, getrusage};
 use partitur_benches::median;
-use partitur_benches::programs::{CALLS_PER_ROUND, Cost, Program, Workshop, cost_of};
-use std::process::Command;
+use partitur_benches::programs::{CALLS_PER_ROUND, Cost, Program, Workshop, cost_of, succeed};
 use std::time::Duration;
-use std::{env, fs};
 
 const RUNS: usize = 101;
 const TARGET_MS: f64 = 1.5;
-/// The first argument with which this program runs another and notes its peak memory.
-const WATCH: &str = "--watch";
+
+/// The name; the workload's variant, shape, threads and millions of calls; whether it is traced.
+#[rustfmt::skip]
+const LONG_RUNS: [(&str, &str, &str, u64, u64, bool); 7] = [
+    ("trace of 2 million pairs", "plain", "tree", 1, 2, true),
+    ("trace of 20 million pairs", "plain", "tree", 1, 20, true),
+    ("trace of 20 million pairs on two threads", "plain", "tree", 2, 20, true),
+    ("1 million instances of a dynamic region", "dynamic", "hot", 1, 1, false),
+    ("10 million instances of a dynamic region", "dynamic", "hot", 1, 10, false),
+    ("1 million instances of 48 nested ones", "dynamic", "tree", 1, 1, false),
+    ("10 million instances of 48 nested ones", "dynamic", "tree", 1, 10, false),
+];
 
 /// Each run makes one round of calls, some microseconds' worth.
 fn added_time(workshop: &Workshop) {
@@ -63,60 +70,17 @@ fn peak_memory(workshop: &Workshop) {
         "\n{:44}{:>9}{:>9}{:>9}",
         "added peak MiB", "mapped", "copied", "on disk"
     );
-    for (name, variant, shape, threads, millions, tracing) in [
-        ("trace of 2 million pairs", "plain", "tree", 1, 2, true),
-        ("trace of 20 million pairs", "plain", "tree", 1, 20, true),
-        (
-            "trace of 20 million pairs on two threads",
-            "plain",
-            "tree",
-            2,
-            20,
-            true,
-        ),
-        (
-            "1 million instances of a dynamic region",
-            "dynamic",
-            "hot",
-            1,
-            1,
-            false,
-        ),
-        (
-            "10 million instances of a dynamic region",
-            "dynamic",
-            "hot",
-            1,
-            10,
-            false,
-        ),
-        (
-            "1 million instances of 48 nested ones",
-            "dynamic",
-            "tree",
-            1,
-            1,
-            false,
-        ),
-        (
-            "10 million instances of 48 nested ones",
-            "dynamic",
-            "tree",
-            1,
-            10,
-            false,
-        ),
-    ] {
+    for (name, variant, shape, threads, millions, tracing) in LONG_RUNS {
         let rounds = (millions * 1_000_000_u64).div_ceil(CALLS_PER_ROUND * threads);
         let peak = |executable, spool| {
-            let (mut command, note) = (workshop.command(env::current_exe().unwrap()), "../peak");
-            command.args([WATCH, note]).arg(executable);
+            let mut command = workshop.command("time");
+            command.args(["-f", "%M"]).arg(executable);
             command.args([variant, shape, &threads.to_string(), &rounds.to_string()]);
             command.env("PARTITUR_SPOOL", spool);
             command.env("SCOREP_ENABLE_TRACING", tracing.to_string());
-            assert!(command.output().unwrap().status.success(), "{command:?}");
-            let kibibytes = fs::read_to_string(workshop.join("peak")).unwrap();
-            kibibytes.parse::<f64>().unwrap() / 1024.0
+            // A warning about folded instances may come first.
+            let said = succeed(&mut command);
+            said.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
         };
         let base = peak(&plain, "auto");
         let [mapped, copied] = ["mapped", "copied"].map(|spool| {
@@ -130,20 +94,6 @@ fn peak_memory(workshop: &Workshop) {
 }
 
 fn main() {
-    // The kernel tells only the largest peak among a process's children, so each gets a parent.
-    if let [_, first, note, executable, arguments @ ..] = &Vec::from_iter(env::args())[..]
-        && first == WATCH
-    {
-        assert!(
-            Command::new(executable)
-                .args(arguments)
-                .status()
-                .unwrap()
-                .success()
-        );
-        let peak = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss();
-        return fs::write(note, peak.to_string()).unwrap();
-    }
     let workshop = Workshop::default();
     added_time(&workshop);
     peak_memory(&workshop);

@@ -1,5 +1,6 @@
 //! Large traces, with mapping tables and clock offsets as Score-P writes them.
 
+mod otf1;
 mod random;
 mod stencil;
 
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use partitur_otf2::*;
 
+pub use otf1::write_otf1;
 pub use random::{Random, Work};
 pub use stencil::Stencil;
 

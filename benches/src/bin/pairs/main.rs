@@ -8,11 +8,11 @@
 
 mod rows;
 
-use partitur_benches::median;
 use partitur_benches::programs::{CALLS_PER_ROUND, Program, Workshop, cost_of};
+use partitur_benches::{is_wanted, library, median};
 use rows::{Mode, Row};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 /// Six million pairs.
 const ROUNDS: u64 = 11_520;
@@ -50,10 +50,7 @@ impl Bench {
             Mode::Off => command.env("SCOREP_ENABLE_PROFILING", "false"),
             Mode::Filtered => command.env("SCOREP_FILTERING_FILE", &self.filter),
             Mode::Caliper(configuration) => command.env("CALI_CONFIG", configuration),
-            Mode::Forwarded => {
-                let prefix = Program::C.prefix().expect("checked by `missing`");
-                command.env("LD_PRELOAD", prefix.join("lib/libpartitur.so.1"))
-            }
+            Mode::Forwarded => command.env("LD_PRELOAD", library()),
         };
         let cost = cost_of(&mut command);
         self.check(row, visits);
@@ -121,11 +118,9 @@ fn missing(row: &Row) -> Option<&'static str> {
 }
 
 fn main() {
-    let wanted = Vec::from_iter(env::args().skip(1).map(|text| text.to_lowercase()));
     let mut rows = rows::all();
-    let is_wanted = |name: String| wanted.iter().any(|text| name.contains(text));
-    rows.retain(|row| wanted.is_empty() || is_wanted(row.name.to_lowercase()));
-    assert!(!rows.is_empty(), "no row's name contains any of {wanted:?}");
+    rows.retain(|row| is_wanted(&row.name));
+    assert!(!rows.is_empty(), "no row's name contains any argument");
 
     let workshop = Workshop::default();
     let filter = workshop.join("filter");

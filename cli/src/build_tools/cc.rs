@@ -15,8 +15,6 @@ use super::options::{self, Options};
 use super::{REVISION, answer, version};
 
 const USAGE: &str = "\
-Compile and link with instrumentation
-
 Usage: partitur cc [OPTIONS] COMPILER [ARGUMENTS]...
        scorep [OPTIONS] COMPILER [ARGUMENTS]...
 
@@ -25,9 +23,13 @@ Options:
   --dry-run            Show it, and do not run it
   --version            Print the level of Score-P's interface, and partitur's version";
 
-/// Compile and link with instrumentation
+const ABOUT: &str = "Compile and link with instrumentation";
+
+/// The options that a shell completes: those that have an effect.
+pub const COMPLETED: &str = "help version verbose dry-run user nouser nocompiler static dynamic";
+
 #[derive(clap::Args)]
-#[command(disable_help_flag = true)]
+#[command(about = ABOUT, disable_help_flag = true)]
 pub struct Args {
     /// Options, then the compiler and its arguments
     #[arg(
@@ -38,7 +40,7 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
-pub fn help() -> String {
+pub fn usage() -> String {
     format!("{USAGE}\n{}", options::help())
 }
 
@@ -55,7 +57,7 @@ pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result
         match option.split_once('=').unwrap_or((option, "")) {
             ("--", _) => break,
             ("-h" | "--help", _) | (_, "help") => {
-                return answer(&help());
+                return answer(&format!("{ABOUT}\n\n{}", usage()));
             }
             ("--version", _) => return answer(&version()),
             ("--revision", _) => return answer(REVISION),
@@ -80,10 +82,11 @@ pub(super) fn instrument(mut options: Options, mut words: &[OsString]) -> Result
     let wants_hooks =
         options.functions != Some(false) && (line.compiles || line.links) && !line.is_probe;
     let (launched, arguments) = arguments.split_at(hooks::launched(compiler).min(arguments.len()));
-    let hooks = wants_hooks
-        .then(|| Hooks::of(compiler, launched, arguments))
-        .flatten();
-    if wants_hooks && hooks.is_none() && line.links && !line.has_hooks {
+    let asked = wants_hooks.then(|| Hooks::of(compiler, launched, arguments));
+    // A compiler that cannot be started gets its error further down.
+    let lacks_hooks = matches!(asked, Some(Ok(None)));
+    let hooks = asked.and_then(Result::ok).flatten();
+    if lacks_hooks && line.links && !line.has_hooks {
         writeln!(
             io::stderr(),
             "partitur: {} has no hooks that partitur knows, so unmarked functions are not recorded. To drop this note: --nocompiler",

@@ -1,6 +1,7 @@
 //! The flags with which a compiler puts hooks into every function.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -32,7 +33,11 @@ pub enum Hooks {
 
 impl Hooks {
     /// Asks the compiler what it is: an MPI wrapper's name, or `cc`, does not say.
-    pub fn of(compiler: &OsStr, launched: &[OsString], arguments: &[OsString]) -> Option<Self> {
+    pub fn of(
+        compiler: &OsStr,
+        launched: &[OsString],
+        arguments: &[OsString],
+    ) -> io::Result<Option<Self>> {
         let chooses = |word: &&OsString| {
             let word = word.as_encoded_bytes();
             CHOICES
@@ -45,11 +50,9 @@ impl Hooks {
             .arg("-v")
             .envs([("LC_ALL", "C"), ("SCOREP_WRAPPER", "off")])
             .stdin(Stdio::null())
-            .output()
-            .ok()?;
-        Self::from_banner(&String::from_utf8_lossy(
-            &[answer.stdout, answer.stderr].concat(),
-        ))
+            .output()?;
+        let banner = [answer.stdout, answer.stderr].concat();
+        Ok(Self::from_banner(&String::from_utf8_lossy(&banner)))
     }
 
     fn from_banner(banner: &str) -> Option<Self> {

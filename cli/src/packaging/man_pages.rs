@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Command, CommandFactory};
+use clap::CommandFactory;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, italic, roman};
 use partitur_config::{SETTINGS, Settings};
@@ -33,20 +33,22 @@ fn write_all(directory: &Path) -> Result<()> {
     fs::create_dir_all(directory)?;
     let mut partitur = Cli::command().disable_help_subcommand(true);
     partitur.build();
-    write(directory, &partitur, &environment())?;
-    for command in partitur.get_subcommands() {
+    for command in [&partitur].into_iter().chain(partitur.get_subcommands()) {
+        let (man, mut page) = (Man::new(command.clone()).source(SOURCE), Vec::new());
         // It reads its options itself, so clap does not know them.
-        let options = (command.get_name() == "cc").then(|| verbatim("USAGE", &cc::help()));
-        write(directory, command, &options.unwrap_or_default())?;
+        if command.get_name() == "cc" {
+            man.render_title(&mut page)?;
+            man.render_name_section(&mut page)?;
+            verbatim("SYNOPSIS", &cc::usage()).to_writer(&mut page)?;
+        } else {
+            man.render(&mut page)?;
+        }
+        if command.has_subcommands() {
+            environment().to_writer(&mut page)?;
+        }
+        fs::write(directory.join(man.get_filename()), page)?;
     }
     Ok(())
-}
-
-fn write(directory: &Path, command: &Command, more: &Roff) -> Result<()> {
-    let (man, mut page) = (Man::new(command.clone()).source(SOURCE), Vec::new());
-    man.render(&mut page)?;
-    page.extend(more.to_roff().into_bytes());
-    Ok(fs::write(directory.join(man.get_filename()), page)?)
 }
 
 fn verbatim(heading: &str, text: &str) -> Roff {

@@ -103,6 +103,7 @@ fn mistakes_fail_and_name_their_cause() {
             failed.status.code() == Some(1) && failed.stderr.contains(cause),
             "{failed}"
         );
+        assert_eq!(failed.stderr.lines().count(), 1, "{failed}");
     }
 }
 

@@ -12,21 +12,41 @@ fn output_of(shell: &str, script: &str) -> String {
     command.env("TREE", tree()).args(["-c", script]).ok().stdout
 }
 
+/// What is typed, and what a shell then offers.
+const COMPLETIONS: [(&str, &str); 6] = [
+    ("rep", "report"),
+    ("run --tra", "--trace"),
+    ("report --format js", "json"),
+    ("run -o out --trace scorep-conf", "scorep-config"),
+    ("cc --noco", "--nocompiler"),
+    ("cc --nouser scorep-conf", "scorep-config"),
+];
+
 #[test]
-fn bash_completes_commands_and_options() {
-    let script = r#"
-        . "$TREE/share/bash-completion/completions/partitur"
-        COMP_WORDS=(partitur rep) COMP_CWORD=1; _partitur partitur rep partitur; echo $COMPREPLY
-        COMP_WORDS=(partitur run --tra) COMP_CWORD=2; _partitur partitur --tra run; echo $COMPREPLY"#;
-    assert_eq!(output_of("bash", script), "report\n--trace\n");
+fn bash_completes_commands_options_and_programs() {
+    // Where nothing is offered, bash lists files.
+    let files = [("report ", ""), ("run ./app ", ""), ("run ./app --tra", "")];
+    for (typed, offered) in COMPLETIONS.into_iter().chain(files) {
+        let script = format!(
+            r#"
+            . "$TREE/share/bash-completion/completions/partitur"
+            COMP_WORDS=(partitur {typed}'') COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            function=$(complete -p partitur | sed 's/.*-F //')
+            $function "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo $COMPREPLY"#
+        );
+        assert_eq!(output_of("bash", &script).trim(), offered, "{typed}");
+    }
 }
 
 #[test]
-fn fish_completes_options() {
-    let script = r#"
-        set fish_complete_path $TREE/share/fish/vendor_completions.d
-        complete -C "partitur run --tra""#;
-    assert!(output_of("fish", script).starts_with("--trace\t"));
+fn fish_completes_commands_options_and_programs() {
+    for (typed, offered) in COMPLETIONS {
+        let script = format!(
+            "set -p fish_complete_path $TREE/share/fish/vendor_completions.d
+            complete -C 'partitur {typed}' | head -1 | cut -f1"
+        );
+        assert_eq!(output_of("fish", &script).trim(), offered, "{typed}");
+    }
 }
 
 #[test]

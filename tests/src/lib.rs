@@ -19,8 +19,8 @@ mod process;
 mod scratch;
 mod tree;
 
-pub use judges::{CallNode, Event, Exported, Profile, Record, Trace, otf2_print};
+pub use judges::{CallNode, Event, Exported, Profile, Record, Trace, count_enters, otf2_print};
 pub use mpi::Mpi;
 pub use process::{Finished, Run, Running};
 pub use scratch::Scratch;
-pub use tree::{program_source, shared, tree, workspace};
+pub use tree::{library, program_source, shared, tree, workspace};

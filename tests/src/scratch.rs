@@ -3,11 +3,14 @@
 use std::env;
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
+use nix::unistd::geteuid;
 use tempfile::TempDir;
 
-use crate::{Profile, Run, Trace, program_source, tree};
+use crate::{Profile, Run, Trace, library, program_source, tree};
 
 /// A temporary directory, removed at the end of the test unless that fails.
 pub struct Scratch(TempDir);
@@ -59,6 +62,26 @@ impl Scratch {
         self.command(program)
             .env("SCOREP_EXPERIMENT_DIRECTORY", self.experiment())
             .env("SCOREP_ENABLE_TRACING", "true")
+    }
+
+    /// The command `partitur` with these words.
+    pub fn partitur(&self, words: &str) -> Run {
+        self.command("partitur").args(words.split(' '))
+    }
+
+    /// Takes root's privileges from `run`. Any other user has none to lose.
+    ///
+    /// The program must lie here, since the build may be out of reach then. It gets a copy of the
+    /// library.
+    pub fn unprivileged(&self, run: Run) -> Run {
+        const NOBODY: u32 = 65534;
+        if !geteuid().is_root() {
+            return run;
+        }
+        chown(self.path(), Some(NOBODY), None).unwrap();
+        fs::copy(library(), self.join("libpartitur.so.1")).unwrap();
+        run.env("LD_LIBRARY_PATH", self.path())
+            .with(|command| _ = command.uid(NOBODY).gid(NOBODY))
     }
 
     /// Builds a C, C++ or Fortran file of `tests/programs` with GCC, and returns the program.

@@ -27,14 +27,19 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     Some(folder.join(path))
 }
 
-/// The prefix of an installed debug build of partitur, which all tests share.
+/// The prefix of the installed partitur that all tests share.
 ///
-/// `cargo xtask test` makes it beforehand; otherwise the first call does.
+/// `cargo xtask test` names it; otherwise the first call installs a debug build.
 pub fn tree() -> &'static Path {
     static TREE: LazyLock<PathBuf> = LazyLock::new(|| {
         env::var_os("PARTITUR_INTERNAL_TEST_TREE").map_or_else(install, PathBuf::from)
     });
     &TREE
+}
+
+/// The library in [`tree`] that programs load.
+pub fn library() -> PathBuf {
+    tree().join("lib/libpartitur.so.1")
 }
 
 fn install() -> PathBuf {

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static FILE *expected;
 static int rank, size, out[4096], in[4096];
@@ -27,6 +28,13 @@ static void expect(const char *function, const char *events, ...)
 
 #define DO(function, arguments, ...) \
     (expect(#function, __VA_ARGS__), REQUIRE(function arguments == MPI_SUCCESS))
+
+/* For a loop that polls, and would fill the trace while its partner waits for a core. */
+static int patiently(int goes_on)
+{
+    if (goes_on) usleep(500);
+    return goes_on;
+}
 
 static void begin(int ranks)
 {

@@ -62,17 +62,17 @@ static void every_completion(MPI_Status *one, MPI_Status *many)
     exchange("MPI_Waitsome", 12);
     do MPI_Waitsome(3, requests, &count, indices, many); while (count != MPI_UNDEFINED);
     exchange("MPI_Testall", 13);
-    do MPI_Testall(3, requests, &flag, many); while (!flag);
+    do MPI_Testall(3, requests, &flag, many); while (patiently(!flag));
     exchange("MPI_Testany", 14);
-    do MPI_Testany(3, requests, &index, &flag, one); while (!flag || index != MPI_UNDEFINED);
+    do MPI_Testany(3, requests, &index, &flag, one); while (patiently(!flag || index != MPI_UNDEFINED));
     exchange("MPI_Testsome", 15);
-    do MPI_Testsome(3, requests, &count, indices, many); while (count != MPI_UNDEFINED);
+    do MPI_Testsome(3, requests, &count, indices, many); while (patiently(count != MPI_UNDEFINED));
     exchange("MPI_Test", 16);
     for (int i = 0; i < 3; i++)
-        do MPI_Test(&requests[i], &flag, one); while (!flag);
+        do MPI_Test(&requests[i], &flag, one); while (patiently(!flag));
     exchange("MPI_Request_get_status", 17);
     for (int i = 0; i < 3; i++)
-        do MPI_Request_get_status(requests[i], &flag, statuses); while (!flag);
+        do MPI_Request_get_status(requests[i], &flag, statuses); while (patiently(!flag));
     MPI_Request_free(&requests[0]);
     MPI_Wait(&requests[2], one);
 }
@@ -98,7 +98,7 @@ static void matched_probes(void)
     DO(MPI_Bsend, (out, 1, MPI_INT, peer, 30, world), SENT(30, 4));
     DO(MPI_Bsend, (out, 2, MPI_INT, peer, 30, world), SENT(30, 8));
     MPI_Mprobe(MPI_ANY_SOURCE, 30, world, &first, MPI_STATUS_IGNORE);
-    do MPI_Improbe(peer, 30, world, &flag, &second, statuses); while (!flag);
+    do MPI_Improbe(peer, 30, world, &flag, &second, statuses); while (patiently(!flag));
     DO(MPI_Mrecv, (in, 9, MPI_INT, &second, MPI_STATUS_IGNORE), GOT(30, 8));
     DO(MPI_Imrecv, (in, 9, MPI_INT, &first, requests), "MPI_IRECV_REQUEST");
     DO(MPI_Wait, (requests, statuses), "MPI_IRECV %d world 30 4", peer);

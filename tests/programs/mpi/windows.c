@@ -35,7 +35,7 @@ static void groups(void)
         put();
         DO(MPI_Win_complete, (win), HERE "RMA_GROUP_SYNC {PROCESS,MEMORY} w");
         expect(tests ? "MPI_Win_test" : "MPI_Win_wait", "RMA_GROUP_SYNC {PROCESS,MEMORY} w");
-        if (tests) do MPI_Win_test(win, &flag); while (!flag);
+        if (tests) do MPI_Win_test(win, &flag); while (patiently(!flag));
         else MPI_Win_wait(win);
     }
 }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use crate::{Run, workspace};
 pub use export::Exported;
 pub use profile::{CallNode, Profile};
-pub use trace::{Event, Record, Trace, otf2_print};
+pub use trace::{Event, Record, Trace, count_enters, otf2_print};
 
 /// Runs a Python script that prints a file as JSON. A complaint of its reader fails the test.
 #[track_caller]

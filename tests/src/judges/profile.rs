@@ -70,6 +70,14 @@ impl Profile {
         paths
     }
 
+    /// The reasons for distrust, by their slugs.
+    pub fn warnings(&self) -> BTreeMap<&str, &str> {
+        let attributes = self.attributes.iter();
+        attributes
+            .filter_map(|(key, text)| Some((key.strip_prefix("partitur::warning::")?, &**text)))
+            .collect()
+    }
+
     /// A region's visits on all call paths and locations.
     pub fn visits(&self, region: &str) -> u64 {
         self.nodes

@@ -60,6 +60,26 @@ pub fn otf2_print(anchor: impl AsRef<Path>, options: &[&str]) -> String {
     finished.stdout
 }
 
+/// How often `otf2-print` shows each region entered in an experiment's trace, which may be too long
+/// for [`Trace::read`]. Each must be left as often.
+#[track_caller]
+pub fn count_enters(experiment: impl AsRef<Path>) -> BTreeMap<String, u64> {
+    let count = r#"set -o pipefail; otf2-print -Werror "$0/traces.otf2" | awk -F'"' '
+        /^ENTER / { entered[$2]++; open[$2]++ }
+        /^LEAVE / { open[$2]-- }
+        END { for (name in open) print open[name], entered[name] + 0, name }'"#;
+    let counting = Run::new("bash").args(["-c", count]);
+    let finished = counting.arg(experiment.as_ref()).ok();
+    assert_eq!(finished.stderr, "");
+    let parse = |line: &str| {
+        let balanced = line.strip_prefix("0 ");
+        let rest = balanced.unwrap_or_else(|| panic!("still open, entered, region: {line}"));
+        let (count, name) = rest.split_once(' ').unwrap();
+        (name.into(), count.parse().unwrap())
+    };
+    finished.stdout.lines().map(parse).collect()
+}
+
 impl Trace {
     /// Reads a trace with both readers. Python manages some 50,000 events a second.
     #[track_caller]

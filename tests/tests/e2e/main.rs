@@ -1,6 +1,7 @@
 //! End-to-end tests: real programs against the installed tree, judged by other people's readers.
 
 mod build_tools;
+mod case;
 mod check;
 mod counters;
 mod functions;

@@ -209,8 +209,7 @@ fn a_plugin_with_a_thread_ends_before_its_destructors_run() {
     assert_eq!(samples(&trace, "early"), [("METRIC", host, 6)]);
     assert_eq!(trace.properties["PARTITUR::COUNT::STRAY_SAMPLES"], "1");
     scratch
-        .command("partitur")
-        .arg("report")
+        .partitur("report")
         .arg(scratch.experiment().join("traces.otf2"))
         .ok();
 }

@@ -1,5 +1,7 @@
 //! C++'s operators, other allocators, and AddressSanitizer.
 
+use partitur_tests::library;
+
 use super::*;
 
 /// Runs a program with `allocator` loaded before the library, or after it.
@@ -59,10 +61,7 @@ fn a_plugin_that_is_loaded_later_is_followed_behind_another_allocator() {
         "unmarked.cpp",
         &["./libearly.so", "-Wl,-z,now"],
     );
-    let both = format!(
-        "libjemalloc.so.2 {}",
-        tree().join("lib/libpartitur.so.1").display()
-    );
+    let both = format!("libjemalloc.so.2 {}", library().display());
     let [without, with] = [None, Some("./plugin.so")].map(|plugin| {
         let run = record(&scratch, "./a.out").env("LD_PRELOAD", &both);
         totals(&profile_of(&scratch, run.args(plugin)))

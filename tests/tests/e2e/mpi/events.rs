@@ -218,11 +218,7 @@ fn errors_stay_the_programs_and_pcontrol_switches_recording() {
             scratch.trace().properties["OTF2::MPI_COMMUNICATION_COMPLETE"],
             "false"
         );
-        scratch
-            .command("partitur")
-            .arg("check")
-            .arg(scratch.experiment())
-            .ok();
+        scratch.partitur("check experiment").ok();
     }
 }
 

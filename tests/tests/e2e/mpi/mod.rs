@@ -11,12 +11,7 @@ use partitur_tests::{Finished, Scratch};
 /// Has `partitur check` judge the trace, remarks included, and returns what it says.
 #[track_caller]
 fn check(scratch: &Scratch) -> String {
-    scratch
-        .command("partitur")
-        .args(["check", "--strict"])
-        .arg(scratch.experiment())
-        .ok()
-        .stdout
+    scratch.partitur("check --strict experiment").ok().stdout
 }
 
 /// Returns the standard output of a job that has nothing to complain of.

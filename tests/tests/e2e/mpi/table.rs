@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use partitur_tests::{Mpi, Scratch, tree, workspace};
+use partitur_tests::{Mpi, Scratch, library, tree, workspace};
 
 /// Each function of `mpi.h`, with the number of its arguments.
 fn prototypes(scratch: &Scratch, mpi: Mpi) -> BTreeMap<String, usize> {
@@ -55,11 +55,7 @@ fn every_function_is_there_with_its_arity() {
             .position(|&word| word == name.trim_end_matches("_c"))?;
         Some(words[line + 1].parse().unwrap_or(0))
     };
-    let ours = exported(
-        &scratch,
-        &["--dynamic"],
-        &tree().join("lib/libpartitur.so.1"),
-    );
+    let ours = exported(&scratch, &["--dynamic"], &library());
     // Open MPI 4 has MPI 3.1, and MPICH 4 has more.
     let [open, mpich] = Mpi::ALL.map(|mpi| prototypes(&scratch, mpi));
     assert!(open.len() > 400 && mpich.len() > 550);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use partitur_tests::Profile;
 
-use super::{Scenario, listing, quietly, with_one_warning};
+use super::{Case, listing, quietly, with_one_warning};
 
 const FILES: [&str; 5] = [
     "profile.cubex",
@@ -16,8 +16,8 @@ const FILES: [&str; 5] = [
 ];
 
 /// Every profile below the test's directory but that of `experiment` itself.
-fn other_profiles(scenario: &Scenario) -> Vec<PathBuf> {
-    let find = scenario
+fn other_profiles(case: &Case) -> Vec<PathBuf> {
+    let find = case
         .scratch
         .command("find")
         .args([".", "-name", "profile.cubex"]);
@@ -25,16 +25,16 @@ fn other_profiles(scenario: &Scenario) -> Vec<PathBuf> {
     let others = found
         .lines()
         .filter(|&path| path != "./experiment/profile.cubex");
-    others.map(|path| scenario.scratch.join(path)).collect()
+    others.map(|path| case.scratch.join(path)).collect()
 }
 
 #[test]
 fn an_unnamed_experiment_is_announced_and_goes_where_the_program_started() {
-    for scenario in Scenario::both() {
-        fs::create_dir(scenario.scratch.join("elsewhere")).unwrap();
-        let finished = scenario.plain("cd=elsewhere +a -a where").ok();
-        let [experiment] = &scenario.scratch.unnamed_experiments()[..] else {
-            panic!("{:?}", listing(scenario.scratch.path()));
+    for case in Case::both() {
+        fs::create_dir(case.scratch.join("elsewhere")).unwrap();
+        let finished = case.plain("cd=elsewhere +a -a where").ok();
+        let [experiment] = &case.scratch.unnamed_experiments()[..] else {
+            panic!("{:?}", listing(case.scratch.path()));
         };
         let name = experiment.file_name().unwrap().to_str().unwrap();
         let shape = name.replace(|c: char| c.is_ascii_digit(), "9");
@@ -46,31 +46,31 @@ fn an_unnamed_experiment_is_announced_and_goes_where_the_program_started() {
         );
         assert_eq!(listing(experiment), FILES[..2]);
 
-        scenario.plain("+a -a").ok();
-        assert_eq!(scenario.scratch.unnamed_experiments().len(), 2);
+        case.plain("+a -a").ok();
+        assert_eq!(case.scratch.unnamed_experiments().len(), 2);
     }
 }
 
 #[test]
 fn a_program_that_marks_nothing_leaves_nothing() {
-    let scenario = Scenario::new("auto");
-    quietly(scenario.plain("sleep=0"));
-    assert_eq!(listing(scenario.scratch.path()), [""; 0]);
+    let case = Case::new("auto");
+    quietly(case.plain("sleep=0"));
+    assert_eq!(listing(case.scratch.path()), [""; 0]);
 }
 
 #[test]
 fn partitur_names_win_and_missing_parents_are_made() {
-    let scenario = Scenario::new("auto");
-    let run = scenario.script("+a -a").env("SECRET_TOKEN", "hunter2");
+    let case = Case::new("auto");
+    let run = case.script("+a -a").env("SECRET_TOKEN", "hunter2");
     quietly(run.env("PARTITUR_EXPERIMENT_DIRECTORY", "runs/my run"));
-    assert_eq!(listing(scenario.scratch.path()), ["runs"]);
-    assert_eq!(listing(&scenario.scratch.join("runs/my run")), FILES);
-    let settings = fs::read_to_string(scenario.scratch.join("runs/my run/scorep.cfg")).unwrap();
+    assert_eq!(listing(case.scratch.path()), ["runs"]);
+    assert_eq!(listing(&case.scratch.join("runs/my run")), FILES);
+    let settings = fs::read_to_string(case.scratch.join("runs/my run/scorep.cfg")).unwrap();
     assert!(
         settings.contains("SCOREP_ENABLE_TRACING=true"),
         "{settings}"
     );
-    let search = scenario
+    let search = case
         .scratch
         .command("grep")
         .args(["-r", "hunter2", "runs"])
@@ -80,15 +80,12 @@ fn partitur_names_win_and_missing_parents_are_made() {
 
 #[test]
 fn an_earlier_experiment_is_moved_aside() {
-    for scenario in Scenario::both() {
-        quietly(scenario.script("+first -first"));
-        quietly(scenario.script("+second -second"));
-        assert_eq!(listing(&scenario.scratch.experiment()), FILES);
-        assert_eq!(
-            scenario.scratch.profile().call_paths(),
-            [("second", 1)].into()
-        );
-        let earlier = other_profiles(&scenario).pop().unwrap();
+    for case in Case::both() {
+        quietly(case.script("+first -first"));
+        quietly(case.script("+second -second"));
+        assert_eq!(listing(&case.scratch.experiment()), FILES);
+        assert_eq!(case.scratch.profile().call_paths(), [("second", 1)].into());
+        let earlier = other_profiles(&case).pop().unwrap();
         assert_eq!(listing(earlier.parent().unwrap()), FILES);
         assert_eq!(Profile::read(earlier).call_paths(), [("first", 1)].into());
     }
@@ -96,50 +93,41 @@ fn an_earlier_experiment_is_moved_aside() {
 
 #[test]
 fn other_files_stay_where_they_are() {
-    for scenario in Scenario::both() {
-        let notes = scenario.scratch.write("experiment/notes.txt", "mine");
-        quietly(scenario.script("+first -first"));
-        quietly(scenario.script("+second -second"));
+    for case in Case::both() {
+        let notes = case.scratch.write("experiment/notes.txt", "mine");
+        quietly(case.script("+first -first"));
+        quietly(case.script("+second -second"));
         assert_eq!(fs::read_to_string(notes).unwrap(), "mine");
-        assert_eq!(other_profiles(&scenario).len(), 1);
+        assert_eq!(other_profiles(&case).len(), 1);
     }
 }
 
 #[test]
 fn a_folder_that_merely_has_one_of_our_names_is_left_alone() {
-    let scenario = Scenario::new("auto");
-    let theirs = scenario.scratch.write("experiment/traces/0.evt", "mine");
-    with_one_warning(scenario.script("+a -a exit=3"));
+    let case = Case::new("auto");
+    let theirs = case.scratch.write("experiment/traces/0.evt", "mine");
+    with_one_warning(case.script("+a -a exit=3"));
     assert_eq!(fs::read_to_string(theirs).unwrap(), "mine");
-    assert_eq!(
-        listing(other_profiles(&scenario)[0].parent().unwrap()),
-        FILES
-    );
+    assert_eq!(listing(other_profiles(&case)[0].parent().unwrap()), FILES);
 }
 
 #[test]
 fn a_file_in_the_place_of_the_directory_is_kept() {
-    let scenario = Scenario::new("auto");
-    let theirs = scenario.scratch.write("experiment", "mine");
-    let warning = with_one_warning(scenario.script("+a -a exit=3"));
+    let case = Case::new("auto");
+    let theirs = case.scratch.write("experiment", "mine");
+    let warning = with_one_warning(case.script("+a -a exit=3"));
     assert!(warning.contains(theirs.to_str().unwrap()), "{warning}");
     assert_eq!(fs::read_to_string(theirs).unwrap(), "mine");
 }
 
 #[test]
 fn two_jobs_never_share_a_directory() {
-    for scenario in Scenario::both() {
-        let mut first = scenario.script("+first -first hang").spawn();
+    for case in Case::both() {
+        let mut first = case.script("+first -first hang").spawn();
         first.wait_for("ready");
-        with_one_warning(scenario.script("+second -second exit=3"));
-        assert!(
-            scenario
-                .scratch
-                .experiment()
-                .join("partitur.spool")
-                .is_dir()
-        );
-        let second = other_profiles(&scenario).pop().unwrap();
+        with_one_warning(case.script("+second -second exit=3"));
+        assert!(case.scratch.experiment().join("partitur.spool").is_dir());
+        let second = other_profiles(&case).pop().unwrap();
         assert_eq!(Profile::read(second).call_paths(), [("second", 1)].into());
     }
 }

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use partitur_tests::otf2_print;
+use partitur_tests::{count_enters, otf2_print};
 
-use super::{Scenario, count_enters, listing, lost, quietly, story, with_one_warning};
+use super::{Case, listing, lost, quietly, story, with_one_warning};
 
 /// The growth in KiB between the two `peak` words of a script.
 fn growth(stdout: &str) -> u64 {
@@ -14,34 +14,33 @@ fn growth(stdout: &str) -> u64 {
 
 #[test]
 fn a_long_trace_runs_in_fixed_memory() {
-    for scenario in Scenario::both() {
-        let stdout = quietly(scenario.script("+a peak 800000[ +b -b ] peak -a"));
+    for case in Case::both() {
+        let stdout = quietly(case.script("+a peak 800000[ +b -b ] peak -a"));
         assert!(growth(&stdout) < 8 << 10, "{stdout}");
-        let experiment = scenario.scratch.experiment();
+        let experiment = case.scratch.experiment();
         assert!(fs::metadata(experiment.join("traces/0.evt")).unwrap().len() > 16 << 20);
         assert_eq!(
-            count_enters(&scenario.scratch),
+            count_enters(case.scratch.experiment()),
             [("a".into(), 1), ("b".into(), 800_000)].into()
         );
-        assert_eq!(scenario.scratch.profile().visits("b"), 800_000);
+        assert_eq!(case.scratch.profile().visits("b"), 800_000);
     }
 }
 
 #[test]
 fn quiet_threads_take_little_memory() {
-    for scenario in Scenario::both() {
-        let stdout =
-            quietly(scenario.script("+a -a peak 100[ { +b -b meet sleep=60000 } meet ] peak"));
+    for case in Case::both() {
+        let stdout = quietly(case.script("+a -a peak 100[ { +b -b meet sleep=60000 } meet ] peak"));
         assert!(growth(&stdout) < 100 * 128, "{stdout}");
     }
 }
 
 #[test]
 fn little_memory_stalls_the_threads_and_loses_nothing() {
-    for scenario in Scenario::both() {
+    for case in Case::both() {
         let script = "2[ { +a 2500[ +b -b ] -a } ] join";
-        quietly(scenario.script(script).env("SCOREP_TOTAL_MEMORY", "64k"));
-        let (profile, trace) = scenario.results();
+        quietly(case.script(script).env("SCOREP_TOTAL_MEMORY", "64k"));
+        let (profile, trace) = case.profile_and_trace();
         assert_eq!(trace.enters("b"), 5000);
         assert!(profile.visits("TRACE BUFFER FLUSH") > 0);
     }
@@ -49,11 +48,11 @@ fn little_memory_stalls_the_threads_and_loses_nothing() {
 
 #[test]
 fn without_memory_for_events_the_profile_goes_on() {
-    for (scenario, (memory, untraced)) in Scenario::both().zip([("1k", 2), ("16k", 1)]) {
+    for (case, (memory, untraced)) in Case::both().zip([("1k", 2), ("16k", 1)]) {
         let script = "+a { 100[ +b -b ] } join -a exit=3";
-        let warning = with_one_warning(scenario.script(script).env("SCOREP_TOTAL_MEMORY", memory));
+        let warning = with_one_warning(case.script(script).env("SCOREP_TOTAL_MEMORY", memory));
         assert!(warning.contains("SCOREP_TOTAL_MEMORY"), "{warning}");
-        let (profile, trace) = (scenario.scratch.profile(), scenario.scratch.trace());
+        let (profile, trace) = (case.scratch.profile(), case.scratch.trace());
         assert_eq!(profile.call_paths(), [("a", 1), ("b", 100)].into());
         assert_eq!(lost(&profile, &trace, "untraced_threads"), untraced);
         assert_eq!(trace.call_paths().len() as u64, 2 - untraced);
@@ -62,15 +61,11 @@ fn without_memory_for_events_the_profile_goes_on() {
 
 #[test]
 fn a_million_instances_are_folded_in_bounded_memory() {
-    for (scenario, visit) in Scenario::both().zip(["+dyn +b -b -dyn", "+a serial +b -b -a"]) {
+    for (case, visit) in Case::both().zip(["+dyn +b -b -dyn", "+a serial +b -b -a"]) {
         let script = format!("2000[ {visit} ] peak 998000[ {visit} ] peak");
-        let stdout = quietly(
-            scenario
-                .script(&script)
-                .env("SCOREP_ENABLE_TRACING", "false"),
-        );
+        let stdout = quietly(case.script(&script).env("SCOREP_ENABLE_TRACING", "false"));
         assert!(growth(&stdout) < 1 << 10, "{stdout}");
-        let profile = scenario.scratch.profile();
+        let profile = case.scratch.profile();
         assert_eq!(profile.visits("b"), 1_000_000);
         let instances: Vec<_> = profile
             .nodes
@@ -86,30 +81,26 @@ fn a_million_instances_are_folded_in_bounded_memory() {
 }
 
 /// Runs `script` until it hangs, kills it, and recovers its experiment.
-fn kill_and_recover(scenario: &Scenario, script: &str) {
-    let mut running = scenario.script(script).spawn();
+fn kill_and_recover(case: &Case, script: &str) {
+    let mut running = case.script(script).spawn();
     running.wait_for("ready");
     running.signal(9);
     running.wait();
-    recover(scenario);
+    recover(case);
 }
 
-fn recover(scenario: &Scenario) {
-    scenario
-        .scratch
-        .command("partitur")
-        .args(["recover", "experiment"])
-        .ok();
-    assert!(!listing(&scenario.scratch.experiment()).contains(&"partitur.spool".into()));
+fn recover(case: &Case) {
+    case.partitur("recover experiment").ok();
+    assert!(!listing(&case.scratch.experiment()).contains(&"partitur.spool".into()));
 }
 
 #[test]
 fn a_kill_keeps_every_completed_event_of_a_mapped_spool() {
-    let scenario = Scenario::new("mapped");
+    let case = Case::new("mapped");
     let script = "{ +gone -gone } join { +idle int=4 meet sleep=60000 } meet
         +a 2000[ +b -b ] +c metric=5 hang";
-    kill_and_recover(&scenario, script);
-    let (profile, trace) = scenario.results();
+    kill_and_recover(&case, script);
+    let (profile, trace) = case.profile_and_trace();
     assert_eq!(
         story(&trace, 0),
         format!("+a {}+c -c -a", "+b -b ".repeat(2000))
@@ -119,44 +110,39 @@ fn a_kill_keeps_every_completed_event_of_a_mapped_spool() {
         ["+gone -gone", "+idle -idle"]
     );
     assert_eq!(profile.node("a/c").total("metric"), 5.0);
-    assert!(
-        profile
-            .attributes
-            .keys()
-            .any(|key| key.starts_with("partitur::warning::"))
-    );
+    assert!(profile.warnings().contains_key("unfinished"));
 }
 
 #[test]
 fn a_kill_after_many_chunks_and_a_rewind_keeps_the_rest() {
-    let scenario = Scenario::new("mapped");
+    let case = Case::new("mapped");
     kill_and_recover(
-        &scenario,
+        &case,
         "+a 100000[ +b -b ] point=p 100000[ +c -c ] rewind=p +d hang",
     );
     let expected = [("a".into(), 1), ("b".into(), 100_000), ("d".into(), 1)];
-    assert_eq!(count_enters(&scenario.scratch), expected.into());
-    assert_eq!(scenario.scratch.profile().visits("c"), 100_000);
+    assert_eq!(count_enters(case.scratch.experiment()), expected.into());
+    assert_eq!(case.scratch.profile().visits("c"), 100_000);
 }
 
 #[test]
 fn a_kill_in_the_middle_of_recording_leaves_a_valid_experiment() {
-    for scenario in Scenario::both() {
+    for case in Case::both() {
         let script = "{ meet hang } +a 1000[ +b +c -c -b ] sleep=100 meet 100000000[ +b +c -c -b ]";
-        let mut running = scenario
+        let mut running = case
             .script(script)
             .env("PARTITUR_SPOOL_INTERVAL", "0.01")
             .spawn();
         running.wait_for("ready");
         running.signal(9);
         running.wait();
-        recover(&scenario);
-        otf2_print(
-            scenario.scratch.experiment().join("traces.otf2"),
-            &["--silent"],
+        recover(&case);
+        otf2_print(case.scratch.experiment().join("traces.otf2"), &["--silent"]);
+        let (traced, profile) = (
+            count_enters(case.scratch.experiment()),
+            case.scratch.profile(),
         );
-        let (traced, profile) = (count_enters(&scenario.scratch), scenario.scratch.profile());
-        if scenario.spool == "mapped" {
+        if case.spool == "mapped" {
             assert!(traced["c"] >= 1000 && traced["c"].abs_diff(profile.visits("c")) <= 1);
         }
         assert!(
@@ -170,12 +156,12 @@ fn a_kill_in_the_middle_of_recording_leaves_a_valid_experiment() {
 
 #[test]
 fn a_kill_keeps_what_a_copied_spool_last_saved() {
-    let scenario = Scenario::new("copied");
-    let run = scenario.script("+a 2000[ +b -b ] hang");
+    let case = Case::new("copied");
+    let run = case.script("+a 2000[ +b -b ] hang");
     let mut running = run.env("PARTITUR_SPOOL_INTERVAL", "0.01").spawn();
     running.wait_for("ready");
     // A save that was under way may be incomplete, so wait for the folder to change a few times.
-    let folder = scenario.scratch.experiment().join("partitur.spool");
+    let folder = case.scratch.experiment().join("partitur.spool");
     let changed = || fs::metadata(&folder).unwrap().modified().unwrap();
     for _ in 0..6 {
         let before = changed();
@@ -187,7 +173,7 @@ fn a_kill_keeps_what_a_copied_spool_last_saved() {
     }
     running.signal(9);
     running.wait();
-    recover(&scenario);
-    let (profile, trace) = scenario.results();
+    recover(&case);
+    let (profile, trace) = case.profile_and_trace();
     assert_eq!((profile.visits("b"), trace.enters("b")), (2000, 2000));
 }

@@ -8,12 +8,13 @@ mod rewinds;
 mod switching;
 mod threads;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use partitur_tests::{Profile, Run, Scratch, Trace};
+
+use crate::case::Case;
 
 /// The program that runs scripts. Its source lists their words.
 fn interpreter() -> &'static Path {
@@ -32,50 +33,23 @@ fn interpreter() -> &'static Path {
     &PROGRAM
 }
 
-/// One test's directory, and the kind of spool that it tries.
-struct Scenario {
-    scratch: Scratch,
-    spool: &'static str,
-}
-
-impl Scenario {
-    fn new(spool: &'static str) -> Self {
-        println!("with a {spool} spool");
-        Self {
-            scratch: Scratch::new(),
-            spool,
-        }
-    }
-
-    fn both() -> impl Iterator<Item = Self> {
-        ["mapped", "copied"].into_iter().map(Self::new)
-    }
-
+impl Case {
     /// Runs `script` with a profile and a trace.
     fn script(&self, script: &str) -> Run {
-        self.scratch
-            .measure(interpreter())
-            .env("PARTITUR_SPOOL", self.spool)
-            .arg(script)
+        self.measure(interpreter()).arg(script)
     }
 
     /// Runs `script` with the default settings.
     fn plain(&self, script: &str) -> Run {
-        self.scratch
-            .command(interpreter())
-            .env("PARTITUR_SPOOL", self.spool)
-            .arg(script)
+        self.command(interpreter()).arg(script)
     }
 
     /// The profile and the trace, which must tell the same story.
     #[track_caller]
-    fn results(&self) -> (Profile, Trace) {
+    fn profile_and_trace(&self) -> (Profile, Trace) {
         let (profile, trace) = (self.scratch.profile(), self.scratch.trace());
         rebuild::assert_equal(&profile, &trace);
-        self.scratch
-            .command("partitur")
-            .args(["check", "experiment"])
-            .ok();
+        self.partitur("check experiment").ok();
         (profile, trace)
     }
 }
@@ -135,33 +109,4 @@ fn listing(directory: &Path) -> Vec<String> {
         .collect();
     names.sort();
     names
-}
-
-/// How often `otf2-print` shows each region entered, for traces too long for Python.
-fn count_enters(scratch: &Scratch) -> BTreeMap<String, u64> {
-    let count = r#"set -o pipefail; otf2-print -Werror experiment/traces.otf2 | awk -F'"' '
-        /^ENTER/ { entered[$2]++ } /^LEAVE/ { left[$2]++ }
-        END { for (name in entered) { print name, entered[name]; bad += entered[name] != left[name] } exit bad }'"#;
-    let counts = quietly(scratch.command("bash").args(["-c", count]));
-    let pairs = counts.lines().map(|line| line.split_once(' ').unwrap());
-    pairs
-        .map(|(name, count)| (name.into(), count.parse().unwrap()))
-        .collect()
-}
-
-/// A seeded source of scripts.
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self
-            .0
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1);
-        (self.0 >> 33) as usize % limit
-    }
-
-    fn pick<'a>(&mut self, words: &[&'a str]) -> &'a str {
-        words[self.below(words.len())]
-    }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use fastrand::Rng;
 use partitur_tests::{Event, Profile, Trace};
 
-use super::{Dice, Scenario, quietly};
+use super::{Case, quietly};
 
 type Parameters = BTreeMap<String, String>;
 /// The regions from below the root on, each with its parameters.
@@ -186,21 +187,23 @@ pub fn assert_equal(profile: &Profile, trace: &Trace) {
 /// Well-nested visits with all that a profile keeps. No visit gets one parameter twice.
 ///
 /// There are `pauses` or dynamic regions: instances count anew inside a region that began in a pause.
-fn random_visits(dice: &mut Dice, depth: usize, pauses: bool, script: &mut Vec<String>) {
+fn random_visits(random: &mut Rng, depth: usize, pauses: bool, script: &mut Vec<String>) {
     let mut parameters = vec!["int=", "text=t"];
-    for _ in 0..dice.below(depth + 3) {
-        match dice.below(12) {
-            0 if pauses => script.push(dice.pick(&["off", "on", "on", "on"]).into()),
-            1 => script.push(format!("metric={}", dice.below(9) as i64 - 4)),
+    for _ in 0..random.usize(..depth + 3) {
+        match random.usize(..12) {
+            0 if pauses => script.push(random.choice(["off", "on", "on", "on"]).unwrap().into()),
+            1 => script.push(format!("metric={}", random.usize(..9) as i64 - 4)),
             2 | 3 => script.extend(
                 parameters
                     .pop()
-                    .map(|word| format!("{word}{}", dice.below(2))),
+                    .map(|word| format!("{word}{}", random.usize(..2))),
             ),
             _ if depth > 0 => {
-                let name = dice.pick(&["a", "a", "b", "b", if pauses { "c" } else { "dyn" }]);
+                let name = random
+                    .choice(["a", "a", "b", "b", if pauses { "c" } else { "dyn" }])
+                    .unwrap();
                 script.push(format!("+{name}"));
-                random_visits(dice, depth - 1, pauses, script);
+                random_visits(random, depth - 1, pauses, script);
                 script.push(format!("-{name}"));
             }
             _ => {}
@@ -210,32 +213,31 @@ fn random_visits(dice: &mut Dice, depth: usize, pauses: bool, script: &mut Vec<S
 
 #[test]
 fn the_profile_of_random_programs_follows_from_their_trace() {
-    let mut dice = Dice(1);
-    for (scenario, pauses) in Scenario::both()
-        .chain(Scenario::both())
+    let mut random = Rng::with_seed(1);
+    for (case, pauses) in Case::both()
+        .chain(Case::both())
         .zip([true, false, false, true])
     {
         let mut script = Vec::new();
         for (before, after) in [("{ 5[", "] }"), ("{ 5[", "] }"), ("5[", "] join")] {
             script.push(before.into());
-            (0..8).for_each(|_| random_visits(&mut dice, 3, pauses, &mut script));
+            (0..24).for_each(|_| random_visits(&mut random, 3, pauses, &mut script));
             script.push(after.into());
         }
         quietly(
-            scenario
-                .script(&script.join(" "))
+            case.script(&script.join(" "))
                 .env("SCOREP_TOTAL_MEMORY", "64k"),
         );
-        let (profile, trace) = scenario.results();
+        let (profile, trace) = case.profile_and_trace();
         assert!(profile.nodes.len() > 50 && trace.events.len() > 500);
     }
 }
 
 #[test]
 fn a_difference_is_noticed() {
-    let scenario = Scenario::new("mapped");
-    quietly(scenario.script("+a int=1 +b -b -a"));
-    let (profile, mut trace) = scenario.results();
+    let case = Case::new("mapped");
+    quietly(case.script("+a int=1 +b -b -a"));
+    let (profile, mut trace) = case.profile_and_trace();
     let leave = trace.events.iter_mut().find(|event| event.kind == "Leave");
     leave.unwrap().seconds -= 1e-8;
     assert!(std::panic::catch_unwind(|| assert_equal(&profile, &trace)).is_err());

@@ -2,7 +2,7 @@
 
 use super::*;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::os::unix::fs::{PermissionsExt, chown};
 
 fn plain(scratch: &Scratch, flags: &[&str]) -> PathBuf {
     let source = "int main() { for (volatile int i = 0; i < 100000000; i++); return 3; }";
@@ -12,7 +12,7 @@ fn plain(scratch: &Scratch, flags: &[&str]) -> PathBuf {
 }
 
 fn said(scratch: &Scratch, options: &[&str], program: &Path) -> String {
-    let run = scratch.command("partitur").arg("run").args(options);
+    let run = scratch.partitur("run").args(options);
     let finished = run.arg(program).run();
     assert_eq!(finished.status.code(), Some(3), "{}", finished.stderr);
     finished.stderr
@@ -60,10 +60,8 @@ fn a_static_program_is_explained() {
 #[test]
 fn a_set_user_id_program_is_explained() {
     let scratch = Scratch::new();
-    if fs::metadata(scratch.path()).unwrap().uid() != 0 {
-        let run = scratch
-            .command("partitur")
-            .args(["run", "--", "su", "--help"]);
+    if !nix::unistd::geteuid().is_root() {
+        let run = scratch.partitur("run -- su --help");
         return assert!(run.ok().stderr.contains("su is set-user-ID"));
     }
     let program = plain(&scratch, &[]);

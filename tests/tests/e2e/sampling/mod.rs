@@ -52,15 +52,13 @@ fn assert_seconds(profile: &Profile, path: &str, expected: f64) {
 }
 
 fn warnings(profile: &Profile) -> Vec<&str> {
-    let keys = profile.attributes.keys();
-    keys.filter_map(|key| key.strip_prefix("partitur::warning::"))
-        .collect()
+    profile.warnings().into_keys().collect()
 }
 
 /// `partitur check` and OTF2's own reader accept the trace.
 #[track_caller]
 fn assert_sound(scratch: &Scratch) {
-    let check = scratch.command("partitur").arg("check");
+    let check = scratch.partitur("check");
     let said = check.arg(scratch.experiment()).ok().stdout;
     assert!(said.contains("0 faults"), "{said}");
     partitur_tests::otf2_print(scratch.experiment().join("traces.otf2"), &["--silent"]);

@@ -48,7 +48,7 @@ fn functions_and_marked_regions_share_one_tree() {
     assert_sound(&scratch);
     assert_rebuilt(&scratch.experiment());
 
-    let report = scratch.command("partitur").args(["report", "--top", "50"]);
+    let report = scratch.partitur("report --top 50");
     let report = report.arg(scratch.experiment()).ok().stdout;
     assert!(
         report
@@ -142,7 +142,7 @@ fn a_killed_program_keeps_its_samples() {
     let scratch = Scratch::new();
     let program = build(&scratch, "tree.c", &[]);
     sample(&scratch, &program).arg("killed").run();
-    let recover = scratch.command("partitur").arg("recover");
+    let recover = scratch.partitur("recover");
     recover.arg(scratch.experiment()).ok();
     assert_seconds(&scratch.profile(), "main/first/marked/step/folded", 0.1);
     assert_sound(&scratch);

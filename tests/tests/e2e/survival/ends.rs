@@ -125,7 +125,11 @@ fn a_rust_program_ends_in_its_own_way() {
             assert!(finished.stderr.contains(message), "{finished}");
             let results = case.results();
             assert_eq!(
-                results.have(&START).warnings().contains_key("unfinished"),
+                results
+                    .have(&START)
+                    .profile
+                    .warnings()
+                    .contains_key("unfinished"),
                 signal.is_some()
             );
         }
@@ -135,10 +139,7 @@ fn a_rust_program_ends_in_its_own_way() {
 #[test]
 fn an_unnamed_experiment_is_announced_by_a_dying_process() {
     for case in Case::both() {
-        let run = case
-            .scratch
-            .command(survivor())
-            .env("PARTITUR_SPOOL", case.spool);
+        let run = case.command(survivor());
         let stderr = run.arg("abort").run().stderr;
         let directory = case.scratch.unnamed_experiments().remove(0);
         assert!(

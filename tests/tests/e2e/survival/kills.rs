@@ -1,6 +1,7 @@
 //! A threaded program that traces is killed at random moments.
 
-use super::{Case, enters, survivor};
+use super::{Case, survivor};
+use partitur_tests::count_enters;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
@@ -36,7 +37,7 @@ fn kill_at_random(seed: u64) {
         .map(u64::from_ne_bytes)
         .sum();
     case.partitur("recover experiment").ok();
-    let traced = enters(&case.scratch.experiment())
+    let traced = count_enters(case.scratch.experiment())
         .get("acknowledged")
         .copied()
         .unwrap_or(0);

@@ -44,14 +44,14 @@ int main(void) {
     scratch.command("partitur").args(build).ok();
     let mut running = scratch.measure("./a.out").spawn();
     running.wait_for("ready");
-    let view = scratch.command("partitur").arg("top").ok().stdout;
+    let view = scratch.partitur("top").ok().stdout;
     assert!(
         view.contains("thread 1\n") && !view.contains("in !$omp"),
         "{view}"
     );
     running.signal(15);
     running.wait();
-    let report = scratch.command("partitur").arg("report").ok().stdout;
+    let report = scratch.partitur("report").ok().stdout;
     assert!(
         report.contains("was in main") && !report.contains("was in !$omp"),
         "{report}"

@@ -10,12 +10,13 @@ mod threads;
 mod wrapping;
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use partitur_tests::{Finished, Profile, Run, Scratch, otf2_print, program_source, tree};
+use partitur_tests::{Finished, Profile, Run, count_enters, program_source, tree};
+
+use crate::case::Case;
 
 /// `survivor.c`: not measured, with the shared library, and with the static one.
 static PROGRAMS: LazyLock<[PathBuf; 3]> = LazyLock::new(|| {
@@ -52,41 +53,17 @@ fn survivor() -> &'static Path {
     &PROGRAMS[1]
 }
 
-struct Case {
-    scratch: Scratch,
-    spool: &'static str,
-}
-
 impl Case {
-    fn new(spool: &'static str) -> Self {
-        println!("with a {spool} spool");
-        Self {
-            scratch: Scratch::new(),
-            spool,
-        }
-    }
-
-    fn both() -> impl Iterator<Item = Self> {
-        ["mapped", "copied"].into_iter().map(Self::new)
-    }
-
-    fn measure(&self, program: impl AsRef<OsStr>) -> Run {
-        self.scratch
-            .measure(program)
-            .env("PARTITUR_SPOOL", self.spool)
-    }
-
-    fn partitur(&self, arguments: &str) -> Run {
-        self.scratch.command("partitur").args(arguments.split(' '))
-    }
-
     /// Runs a mishap, which must print and end as it does unmeasured.
     #[track_caller]
     fn meet_with(&self, program: &Path, mishap: &str) -> Finished {
         println!("{mishap}");
-        let plain = self.scratch.command(&PROGRAMS[0]).arg(mishap).run();
+        // A shell starts its background jobs with SIGINT ignored.
+        let start =
+            |env: Run, program: &Path| env.arg("--default-signal").arg(program).arg(mishap).run();
+        let plain = start(self.command("env"), &PROGRAMS[0]);
         assert_ne!(plain.status.code(), Some(99), "{plain}");
-        let measured = self.measure(program).arg(mishap).run();
+        let measured = start(self.measure("env"), program);
         assert_eq!(
             (measured.status, &measured.stdout),
             (plain.status, &plain.stdout),
@@ -112,27 +89,9 @@ impl Case {
         assert!(self.is_finished());
         Results {
             profile: self.scratch.profile(),
-            enters: enters(&self.scratch.experiment()),
+            enters: count_enters(self.scratch.experiment()),
         }
     }
-}
-
-/// How often `otf2-print` shows each region entered. Each must be left as often.
-#[track_caller]
-fn enters(experiment: &Path) -> BTreeMap<String, u64> {
-    let listing = otf2_print(experiment.join("traces.otf2"), &[]);
-    let [entered, left] = ["ENTER ", "LEAVE "].map(|kind| {
-        let mut counts = BTreeMap::<&str, u64>::new();
-        for line in listing.lines().filter(|line| line.starts_with(kind)) {
-            *counts.entry(line.split('"').nth(1).unwrap()).or_default() += 1;
-        }
-        counts
-    });
-    assert_eq!(entered, left);
-    entered
-        .into_iter()
-        .map(|(name, count)| (name.into(), count))
-        .collect()
 }
 
 struct Results {
@@ -149,21 +108,19 @@ impl Results {
                 self.profile.visits(region),
                 self.enters.get(region).copied().unwrap_or(0),
             );
-            assert_eq!(found, (visits, visits), "{region}: {:?}", self.warnings());
+            assert_eq!(
+                found,
+                (visits, visits),
+                "{region}: {:?}",
+                self.profile.warnings()
+            );
         }
         self
     }
 
-    fn warnings(&self) -> BTreeMap<&str, &str> {
-        let attributes = self.profile.attributes.iter();
-        attributes
-            .filter_map(|(key, text)| Some((key.strip_prefix("partitur::warning::")?, &**text)))
-            .collect()
-    }
-
     #[track_caller]
     fn warn(&self, slug: &str, words: &str) -> &Self {
-        let warnings = self.warnings();
+        let warnings = self.profile.warnings();
         assert!(
             warnings.get(slug).is_some_and(|text| text.contains(words)),
             "{slug}, {words}: {warnings:?}"
@@ -173,7 +130,7 @@ impl Results {
 
     #[track_caller]
     fn are_clean(&self) {
-        assert_eq!(self.warnings(), BTreeMap::new());
+        assert_eq!(self.profile.warnings(), BTreeMap::new());
     }
 }
 

@@ -1,7 +1,7 @@
 //! Programs that make other processes, and several at once.
 
-use super::{Case, PROGRAMS, START, enters, eventually, survivor};
-use partitur_tests::Profile;
+use super::{Case, PROGRAMS, START, eventually, survivor};
+use partitur_tests::{Profile, count_enters};
 
 #[test]
 fn a_fork_inside_a_region_counts_earlier_visits_once() {
@@ -123,7 +123,7 @@ fn copies_that_start_at_once_with_one_name_keep_an_experiment_each() {
         );
         assert_eq!(experiments.len(), 4, "{experiments:?}");
         for experiment in experiments {
-            assert_eq!(enters(&experiment)["step"], 1000);
+            assert_eq!(count_enters(&experiment)["step"], 1000);
             assert_eq!(
                 Profile::read(experiment.join("profile.cubex")).visits("step"),
                 1000

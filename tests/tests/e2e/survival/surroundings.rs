@@ -1,7 +1,7 @@
 //! Limits, disks and clocks that turn against the measurement.
 
 use super::{Case, START, survivor};
-use partitur_tests::{program_source, tree};
+use partitur_tests::{library, program_source};
 
 #[test]
 fn the_program_keeps_its_descriptors_and_its_directory() {
@@ -135,16 +135,14 @@ fn a_slow_disk_and_a_clock_that_steps_back_lose_nothing() {
 }
 
 #[test]
-fn the_library_may_be_closed() {
+fn the_library_may_be_loaded_late_and_closed() {
     for case in Case::both() {
         case.scratch
             .command("gcc")
             .arg(program_source("late_load.c"))
             .args(["-pthread", "-ldl"])
             .ok();
-        case.measure("./a.out")
-            .arg(tree().join("lib/libpartitur.so.1"))
-            .ok();
+        case.measure("./a.out").arg(library()).ok();
         case.results().have(&[("loaded", 1)]).are_clean();
     }
 }
@@ -152,10 +150,7 @@ fn the_library_may_be_closed() {
 #[test]
 fn no_message_goes_to_a_file_that_has_taken_the_place_of_stderr() {
     for case in Case::both() {
-        let run = case
-            .scratch
-            .command(survivor())
-            .env("PARTITUR_SPOOL", case.spool);
+        let run = case.command(survivor());
         run.arg("close stderr").ok();
         assert_eq!(case.scratch.unnamed_experiments().len(), 1);
         assert_eq!(std::fs::read(case.scratch.join("own")).unwrap(), b"");

@@ -2,6 +2,7 @@
 
 use super::{Case, START, survivor};
 use partitur_cube::Reader;
+use partitur_tests::count_enters;
 
 #[test]
 fn thousands_of_threads_in_turn_and_hundreds_at_once() {
@@ -106,7 +107,7 @@ fn two_hundred_thousand_names_and_a_depth_of_fifty_thousand() {
             // Listing this many names takes `otf2-print` minutes, and reading them seconds.
             let anchor = case.scratch.experiment().join("traces.otf2");
             if shape == "deep" {
-                assert_eq!(super::enters(&case.scratch.experiment())["deep"], size);
+                assert_eq!(count_enters(case.scratch.experiment())["deep"], size);
             } else if case.spool == "copied" {
                 partitur_tests::otf2_print(anchor, &["--silent"]);
             }

@@ -87,7 +87,7 @@ fn a_script_needs_no_interpreter_line() {
     let scratch = Scratch::new();
     scratch.write("script", "echo ran\n");
     scratch.command("chmod").args(["+x", "script"]).ok();
-    let run = scratch.command("partitur").args(["run", "./script"]);
+    let run = scratch.partitur("run ./script");
     assert_eq!(run.ok().stdout, "ran\n");
 }
 

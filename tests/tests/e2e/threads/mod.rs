@@ -40,7 +40,7 @@ fn preload(scratch: &Scratch, program: &Path) -> Run {
 
 #[track_caller]
 fn check_trace(scratch: &Scratch) {
-    let check = scratch.command("partitur").args(["check", "--strict"]);
+    let check = scratch.partitur("check --strict");
     let found = check.arg(scratch.experiment()).run();
     let findings = Vec::from_iter(found.stdout.lines().filter(|line| line.contains("]: ")));
     let is_pause = matches!(findings[..], [only] if only.starts_with("remark [gap]"));

@@ -74,7 +74,7 @@ fn a_killed_run_still_ends_its_workers_with_their_team() {
     let compiler = "partitur cc --nocompiler gcc -fopenmp";
     let program = build(&scratch, compiler, "openmp.c");
     measure(&scratch, &program).arg("killed").run();
-    let recover = scratch.command("partitur").arg("recover");
+    let recover = scratch.partitur("recover");
     recover.arg(scratch.experiment()).ok();
     assert_waiting_is_apart(&scratch.profile());
     assert_eq!(scratch.trace().of_kind("ThreadTeamEnd").count(), 4);

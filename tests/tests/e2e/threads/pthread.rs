@@ -1,6 +1,6 @@
 //! POSIX threads.
 
-use partitur_tests::{Scratch, shared, tree};
+use partitur_tests::{Scratch, library, shared};
 
 use super::*;
 
@@ -51,7 +51,7 @@ fn a_bystander_with_threads_leaves_no_experiment() {
     let scratch = Scratch::new();
     let program = build(&scratch, "gcc", "lives.c");
     let run = with_defaults(scratch.command(program));
-    let run = run.env("LD_PRELOAD", tree().join("lib/libpartitur.so.1"));
+    let run = run.env("LD_PRELOAD", library());
     assert_eq!(run.ok().stderr, "");
     assert!(scratch.unnamed_experiments().is_empty());
 }

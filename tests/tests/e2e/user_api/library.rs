@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use partitur_tests::{Run, Scratch, program_source, tree};
+use partitur_tests::{Run, Scratch, library, program_source, tree};
 
 fn readelf(option: &str) -> String {
-    let library = tree().join("lib/libpartitur.so.1");
     Run::new("readelf")
         .args(["--wide", option])
-        .arg(library)
+        .arg(library())
         .ok()
         .stdout
 }
@@ -60,22 +59,6 @@ fn fortran_finds_each_subroutine_under_the_usual_spellings() {
             assert!(symbols.contains(&format!(" {symbol}\n")), "{symbol}");
         }
     }
-}
-
-#[test]
-fn the_library_can_be_loaded_late_and_closed() {
-    let scratch = Scratch::new();
-    scratch
-        .command("gcc")
-        .arg(program_source("late_load.c"))
-        .args(["-pthread", "-ldl"])
-        .ok();
-    let finished = scratch
-        .measure("./a.out")
-        .arg(tree().join("lib/libpartitur.so.1"))
-        .ok();
-    assert_eq!(finished.stderr, "");
-    assert_eq!(scratch.trace().call_paths(), [("loaded".into(), 1)].into());
 }
 
 #[test]
@@ -132,7 +115,6 @@ fn stand_ins_work_when_the_c_library_comes_first() {
         }"#;
     scratch.write("app.c", source);
     scratch.command("gcc").arg("app.c").ok();
-    let library = tree().join("lib/libpartitur.so.1");
-    let both = format!("libc.so.6 {}", library.display());
+    let both = format!("libc.so.6 {}", library().display());
     scratch.command("./a.out").env("LD_PRELOAD", both).ok();
 }

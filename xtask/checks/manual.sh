@@ -2,16 +2,12 @@
 # Runs the script $1, made of a page's commands, with stand-ins for what is slow or needs a cluster.
 set -eo pipefail
 
-# Builds without optimising, which shares the tests' build.
 cargo() {
-    local word words=()
-    for word; do
-        [ "$word" = --release ] || words+=("$word")
-    done
-    case "$1 ${2-}" in
+    case "$*" in
     "xtask test") ;;
-    "xtask install" | "xtask dist") command cargo "$@" --profile dev ;;
-    *) command cargo "${words[@]}" ;;
+    # Without optimising, which shares the tests' build.
+    "run --release --example "*) command cargo run "${@:3}" ;;
+    *) command cargo "$@" ;;
     esac
 }
 

@@ -28,7 +28,7 @@ pub fn run(project: &Project, name: Option<String>, arguments: &[String]) -> Res
         bail!(advice);
     }
     let prefix = project.target.join("bench-tree");
-    tree::build_and_install(project, "dist", &prefix)?;
+    tree::build_and_install(project, tree::SHIPPED, &prefix)?;
     shell.set_var("PARTITUR_PREFIX", prefix);
     for name in names {
         let manifest = "benches/Cargo.toml";

@@ -66,7 +66,7 @@ enum Task {
 #[derive(clap::Args)]
 struct Build {
     /// The Cargo profile to build with
-    #[arg(long, default_value = "dist")]
+    #[arg(long, default_value = tree::SHIPPED)]
     profile: String,
 }
 

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use xshell::cmd;
+use xshell::{Cmd, cmd};
 
 use crate::install::{Content, Files, install, read, read_folder};
 use crate::{Project, rust_crate};
@@ -17,11 +17,17 @@ const COMPILERS: &str = "cc c++ CC ftn gcc g++ gfortran clang clang++ flang flan
     mpicc mpic++ mpicxx mpiCC mpif77 mpif90 mpifort mpiicc mpiicpc mpiifort mpiicx mpiicpx mpiifx \
     oshcc oshcxx oshfort";
 
+/// The Cargo profile of what users get.
+pub const SHIPPED: &str = "dist";
+
 /// Built together, so that they share their dependencies.
 pub const LIBRARIES: &[&str] = &[
     "--package=partitur-library",
     "--package=partitur-interposing",
 ];
+
+/// Built after them: together, the libraries would get the features of the command's readers.
+pub const COMMAND: &[&str] = &["--package=partitur-cli"];
 
 /// Where each file of `xtask/package` goes.
 const PACKAGE_FILES: [(&str, &str); 4] = [
@@ -52,9 +58,8 @@ pub fn build_and_install(project: &Project, profile: &str, prefix: &Path) -> Res
 }
 
 pub fn build(project: &Project, profile: &str) -> Result<Files> {
-    // One at a time: built together, the library would get the features of the command's readers.
     compile(project, LIBRARIES, profile, None)?;
-    let built = compile(project, &["--package=partitur-cli"], profile, None)?;
+    let built = compile(project, COMMAND, profile, None)?;
     files(project, &built)
 }
 
@@ -65,6 +70,17 @@ pub fn compile(
     profile: &str,
     target: Option<&str>,
 ) -> Result<PathBuf> {
+    cargo_build(project, packages, profile, target).run()?;
+    let folder = if profile == "dev" { "debug" } else { profile };
+    Ok(project.target.join(target.unwrap_or("")).join(folder))
+}
+
+pub fn cargo_build<'a>(
+    project: &'a Project,
+    packages: &[&str],
+    profile: &str,
+    target: Option<&str>,
+) -> Cmd<'a> {
     let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
     let cross = target.map(|target| format!("--target={target}"));
     cmd!(
@@ -73,9 +89,6 @@ pub fn compile(
     )
     // This command gets a tree around it.
     .env("CARRY_PARTITUR_LIBRARIES", "no")
-    .run()?;
-    let folder = if profile == "dev" { "debug" } else { profile };
-    Ok(project.target.join(target.unwrap_or("")).join(folder))
 }
 
 /// The whole tree, from the directory where Cargo put the command and the libraries.

@@ -18,10 +18,10 @@ pub fn run(project: &Project) -> Result<()> {
     let scratch = scratch.path();
 
     let staged = scratch.join("staged");
-    cmd!(shell, "cargo xtask install --profile dev --prefix {staged}").run()?;
+    cmd!(shell, "cargo xtask install --prefix {staged}").run()?;
     std::fs::rename(staged, scratch.join("installed"))?;
 
-    let tarball = cmd!(shell, "cargo xtask dist --profile dev --output {scratch}").read()?;
+    let tarball = cmd!(shell, "cargo xtask dist --output {scratch}").read()?;
     let unpacked = shell.create_dir(scratch.join("unpacked"))?;
     cmd!(
         shell,
@@ -48,6 +48,8 @@ pub fn run(project: &Project) -> Result<()> {
 }
 
 /// Installs from a repository that holds the working tree, and removes Cargo's copies of it.
+///
+/// It does not optimise, since it can share no build with the other two ways.
 fn cargo_install(project: &Project, root: &Path) -> Result<()> {
     let (shell, target) = (&project.shell, &project.target);
     let repository = target.join(REPOSITORY);

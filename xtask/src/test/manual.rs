@@ -24,7 +24,7 @@ pub fn run(project: &Project) -> Result<()> {
 
     // The other pages begin with partitur installed.
     let prefix = home.join("opt/partitur");
-    tree::build_and_install(project, "dev", &prefix)?;
+    tree::build_and_install(project, tree::SHIPPED, &prefix)?;
     crate::put_first_on_path(&reader, prefix.join("bin"))?;
     reader.set_var("MODULEPATH", prefix.join("share/modulefiles"));
     let mut pages = project.shell.read_dir("docs/getting-started")?;

@@ -5,6 +5,7 @@ mod installs;
 mod manual;
 mod packages;
 pub mod prerequisites;
+mod shipped;
 mod toolchain;
 
 use std::path::Path;
@@ -17,7 +18,7 @@ use xshell::cmd;
 use crate::install::install;
 use crate::{Project, generate, tree};
 
-/// In the order in which they run: the quick ones first.
+/// In the order in which they run: the quick ones first, and those that need the optimised tree last.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Step {
     /// rustfmt, ruff, mypy, shellcheck, tsc, oxlint, Prettier, and whether generated files are fresh
@@ -30,14 +31,16 @@ pub enum Step {
     Tests,
     /// The crate `partitur` with recording compiled out
     NoRecord,
-    /// The commands in the README and the getting-started pages
-    Manual,
-    /// `cargo xtask install`, `cargo xtask dist` and `cargo install`, without the checkout
-    Installs,
     /// Whether the packaged crates build with the oldest Rust that they claim
     Packages,
     /// The core's tests and a measured C program, for aarch64 under QEMU
     Aarch64,
+    /// Whether the optimised tree builds without a warning, and end-to-end tests against it
+    Shipped,
+    /// The commands in the README and the getting-started pages
+    Manual,
+    /// `cargo xtask install`, `cargo xtask dist` and `cargo install`, without the checkout
+    Installs,
 }
 
 pub fn run(project: &Project, chosen: &[Step], complete: bool) -> Result<()> {
@@ -48,10 +51,11 @@ pub fn run(project: &Project, chosen: &[Step], complete: bool) -> Result<()> {
         eprintln!(
             "INCOMPLETE: Rust's lints, the unit tests and the documentation tests passed.\n\
              Not run: the integration and end-to-end tests, the other linters, and the steps \
-             manual, installs, packages and aarch64;\n{advice}"
+             packages, aarch64, shipped, manual and installs;\n{advice}"
         );
         return Ok(());
     }
+    let _build = chosen.is_empty().then(|| shipped::begin_build(project));
     for step in Step::value_variants() {
         if !chosen.is_empty() && !chosen.contains(step) {
             continue;
@@ -63,10 +67,11 @@ pub fn run(project: &Project, chosen: &[Step], complete: bool) -> Result<()> {
             Step::Docs => docs(project),
             Step::Tests => tests(project),
             Step::NoRecord => no_record(project),
-            Step::Manual => manual::run(project),
-            Step::Installs => installs::run(project),
             Step::Packages => packages::run(project),
             Step::Aarch64 => aarch64::run(project),
+            Step::Shipped => shipped::run(project),
+            Step::Manual => manual::run(project),
+            Step::Installs => installs::run(project),
         }
         .with_context(|| format!("step {step:?} failed"))?;
         eprintln!("step {step:?} passed in {} s", start.elapsed().as_secs());
@@ -114,7 +119,8 @@ fn style(project: &Project) -> Result<()> {
         )
         .run()?;
     }
-    let scripts = sources.lines().filter(|path| path.ends_with(".sh"));
+    let is_script = |path: &&str| path.ends_with(".sh") || path.ends_with(".bash");
+    let scripts = sources.lines().filter(is_script);
     Ok(cmd!(shell, "shellcheck .ci/run {scripts...}").run()?)
 }
 
@@ -125,6 +131,8 @@ fn clippy(project: &Project) -> Result<()> {
         "cargo clippy --locked --workspace --all-targets -- -D warnings"
     )
     .run()?;
+    // With the workspace's versions, what they share is checked already.
+    shell.copy_file("Cargo.lock", "fuzz")?;
     // libFuzzer's C++ is needed only to link, so naming an archive that is not there spares compiling it.
     cmd!(
         shell,

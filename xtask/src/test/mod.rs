@@ -55,11 +55,9 @@ pub fn run(project: &Project, chosen: &[Step], complete: bool) -> Result<()> {
         );
         return Ok(());
     }
-    let _build = chosen.is_empty().then(|| shipped::begin_build(project));
-    for step in Step::value_variants() {
-        if !chosen.is_empty() && !chosen.contains(step) {
-            continue;
-        }
+    let is_chosen = |step: &&Step| chosen.is_empty() || chosen.contains(step);
+    let _build = is_chosen(&&Step::Shipped).then(|| shipped::begin_build(project));
+    for step in Step::value_variants().iter().filter(is_chosen) {
         let start = Instant::now();
         match step {
             Step::Style => style(project),

@@ -163,10 +163,18 @@ impl Io {
 
     /// A non-blocking operation that fails at once completes without being issued.
     pub fn complete(&mut self, judge: &mut Judge<'_>, handle: IoHandleId, matching: u64) {
-        self.touch(judge, handle);
         let mut owners = [Some(judge.now.location), None].into_iter();
         if !owners.any(|owner| self.operations.remove(&(handle, matching, owner)).is_some()) {
+            self.touch(judge, handle);
             out_of_order(judge, handle, matching, "completes, but has not begun");
+        } else if self.is_active(judge, handle) == Some(false) {
+            // Linux keeps a file open for the calls that are under way.
+            let label = judge.catalog.label(handle);
+            flag!(
+                judge,
+                StrayEvent,
+                "{label} was closed during this operation"
+            );
         }
     }
 

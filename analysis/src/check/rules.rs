@@ -84,7 +84,7 @@ rules! {
     Remark ClockRange "clock-range" "An event lies outside the time that the clock's definition states"
     Remark Uncounted "uncounted" "A location's definition does not state its number of events"
     Remark SynchronousMetric "synchronous-metric" "A synchronous metric does not come right before an Enter or Leave"
-    Remark StrayEvent "stray-event" "A parameter is set outside any region, or a file is unlocked that was not locked"
+    Remark StrayEvent "stray-event" "A parameter is set outside any region, or a file is unlocked without a lock or closed while in use"
     Remark Superseded "superseded" "The trace has both Omp events and the Thread events that replace them"
     Remark UnknownRecord "unknown-record" "A record is of an unknown kind and was not checked"
     Remark NotConverted "not-converted" "OTF 1 records have no counterpart in OTF2 and are left out"

@@ -91,7 +91,7 @@ fn io_operations() {
     expect(&[blocking, issued(), written()], &["io-operation 2"]);
     expect(&[start, test, cancel], &["io-operation 2 x2"]);
     expect(&[start, issued(), issued(), written()], &["io-operation 3"]);
-    expect(&[blocking, close(STDOUT), written()], &["io-handle 3"]);
+    expect(&[blocking, close(STDOUT), written()], &["stray-event 3"]);
     expect(&[blocking], &["unfinished 1"]);
     let at_once = [blocking, written()];
     assert_eq!(

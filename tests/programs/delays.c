@@ -1,4 +1,5 @@
-/* Two ranks of two threads, with one delay of each kind. With an argument, rank 1 dies instead. */
+/* Two ranks of two threads, with one delay of each kind. With an argument, rank 1 dies instead;
+   with two, rank 0 polls for a late message. */
 #include <mpi.h>
 #include <omp.h>
 #include <scorep/SCOREP_User.h>
@@ -14,7 +15,7 @@
 
 static void threads(void)
 {
-    static atomic_int is_held;
+    static atomic_int is_held, has_begun;
     omp_lock_t lock;
     omp_init_lock(&lock);
 #pragma omp parallel num_threads(2)
@@ -29,7 +30,39 @@ static void threads(void)
         if (!is_held++)
             DELAY("holding lock", 300);
         omp_unset_lock(&lock);
+#pragma omp barrier
+#pragma omp for ordered schedule(static, 1)
+        for (int i = 0; i < 2; i++) {
+#pragma omp ordered
+            if (i == 0)
+                DELAY("in order", 300);
+        }
+#pragma omp master
+#pragma omp taskgroup
+        {
+#pragma omp task
+            {
+                has_begun = 1;
+                DELAY("in task", 300);
+            }
+            while (!has_begun)
+                usleep(100);
+        }
     }
+}
+
+static void polling(int rank)
+{
+    int value = 0, has_come = 0;
+    MPI_Request request;
+    if (rank == 1) {
+        DELAY("before test", 100);
+        MPI_Send(&value, 1, MPI_INT, 0, 3, MPI_COMM_WORLD);
+        return;
+    }
+    MPI_Irecv(&value, 1, MPI_INT, 1, 3, MPI_COMM_WORLD, &request);
+    while (!has_come)
+        MPI_Test(&request, &has_come, MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv)
@@ -38,6 +71,10 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Barrier(MPI_COMM_WORLD);
+    if (argc > 2) {
+        polling(rank);
+        return MPI_Finalize();
+    }
 
     if (rank == 1) {
         DELAY("before send", 300);

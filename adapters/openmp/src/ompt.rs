@@ -153,6 +153,25 @@ extern "C" fn sync_region(
     }
 }
 
+/// Only in a taskgroup is the waiting less than the whole construct.
+extern "C" fn sync_region_wait(
+    kind: c_int,
+    endpoint: c_int,
+    _: Unused,
+    task: Option<&Task>,
+    from: ReturnAddress,
+) {
+    const TASKGROUP: c_int = 6;
+    if kind == TASKGROUP && endpoint == BEGIN {
+        steps::enter([Construct::Taskwait], from.call());
+    } else if kind == TASKGROUP
+        && let Some(step) = Step::now()
+    {
+        task.inspect(|task| _ = task.return_to(&step));
+        step.leave_where(|region| Construct::Taskwait.has(region));
+    }
+}
+
 fn exclusive(kind: c_int) -> Option<Exclusive> {
     match kind {
         5 => Some(Exclusive::Critical),
@@ -231,6 +250,7 @@ extern "C" fn initialize(look_up: LookUp, _: c_int, _: Unused) -> c_int {
         (5, task_create as _),
         (6, task_schedule as _),
         (7, implicit_task as _),
+        (16, sync_region_wait as _),
         (17, mutex_released as _),
         (20, work as _),
         (21, masked as _),

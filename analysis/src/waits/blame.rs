@@ -151,7 +151,7 @@ impl InStep {
         let [one, other] = both.map(|thread| self.threads[thread].1[level]);
         let pair = u64::from(waiter.min(cause)) << 32 | u64::from(waiter.max(cause));
         match delay.meeting {
-            Meeting::Handover => delay.stay.start,
+            Meeting::Handover | Meeting::Unsure => delay.stay.start,
             Meeting::Group | Meeting::Tie => {
                 for thread in both {
                     let in_step = &mut self.threads[thread].1[level];

@@ -13,11 +13,20 @@ pub(super) enum Class {
     /// A blocking collective operation over a topology's neighbours.
     Neighbours,
     Probe,
+    /// Calls that return at once, and say whether a request is done or a message has come.
+    Test,
+    Iprobe,
+    /// No region's: a loop of those that is mostly pauses.
+    Pausing,
+    PausingProbe,
+    /// A call that may have to wait for the lock of a window.
+    OneSided,
     Init,
     Finalize,
     Barrier,
     TaskWait,
     Lock,
+    OrderedBlock,
     Condition,
     Join,
 }
@@ -36,6 +45,9 @@ impl Class {
         let is_threading = matches!(region.paradigm, Paradigm::OPENMP | Paradigm::PTHREAD);
         match region.role {
             Role::BARRIER | Role::IMPLICIT_BARRIER => Self::Barrier,
+            // It holds the block, and a `taskwait` for its end.
+            Role::TASK_WAIT if name.starts_with("!$omp taskgroup") => Self::Work,
+            Role::ORDERED_SBLOCK => Self::OrderedBlock,
             Role::TASK_WAIT => Self::TaskWait,
             Role::CRITICAL | Role::ATOMIC | Role::ORDERED => Self::Lock,
             Role::THREAD_WAIT => Self::Join,
@@ -69,6 +81,11 @@ impl Class {
             "Init" | "Init_thread" => Self::Init,
             "Finalize" => Self::Finalize,
             "Probe" | "Mprobe" => Self::Probe,
+            "Test" | "Testall" | "Testany" | "Testsome" | "Request_get_status" => Self::Test,
+            "Iprobe" | "Improbe" => Self::Iprobe,
+            "Put" | "Get" | "Accumulate" | "Get_accumulate" | "Fetch_and_op"
+            | "Compare_and_swap" => Self::OneSided,
+            _ if starts(&["Win_lock", "Win_unlock", "Win_flush"]) => Self::OneSided,
             _ if name.starts_with('I') || name.contains("_init") => Self::Mpi,
             _ if name.starts_with("Neighbor") => Self::Neighbours,
             _ if is_collective || starts(&["Recv", "Send", "Ssend", "Wait", "Win_fence"]) => {
@@ -81,7 +98,14 @@ impl Class {
     #[inline]
     pub fn is_mpi(self) -> bool {
         use Class::*;
-        matches!(self, Mpi | Blocking | Neighbours | Probe | Init | Finalize)
+        self.blocks() || matches!(self, Mpi | Test | Iprobe | Init)
+    }
+
+    /// Whether it is a call of MPI that can hang when another rank dies.
+    #[inline]
+    pub fn blocks(self) -> bool {
+        use Class::*;
+        matches!(self, Blocking | Neighbours | Probe | OneSided | Finalize)
     }
 }
 

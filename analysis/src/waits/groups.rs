@@ -180,6 +180,11 @@ impl<'a> Groups<'a> {
         }
     }
 
+    /// Whether several processes have this window, and not each its own.
+    pub fn is_shared(&self, window: RmaWinId) -> bool {
+        self.size(Series::Window(window)) > 1
+    }
+
     fn size(&self, series: Series) -> usize {
         let comm = match series {
             Series::Blocking(comm) | Series::NonBlocking(comm) | Series::Team(comm) => comm,

@@ -49,6 +49,8 @@ pub(super) struct Ledger {
     most_rows: usize,
     /// The ticks whose cause was dropped for lack of room.
     pub folded: u64,
+    /// The ticks in polling loops that may have waited, by the path of the poll and the late thread.
+    pub unsure: HashMap<(u32, u32), u64>,
     /// The end of each thread's latest wait.
     waited: Vec<u64>,
 }
@@ -62,6 +64,7 @@ impl Ledger {
             rows: HashMap::default(),
             most_rows: MOST_ROWS,
             folded: 0,
+            unsure: HashMap::default(),
             waited: vec![0; threads.len()],
         }
     }
@@ -72,6 +75,10 @@ impl Ledger {
         let mut blocks = vec![Vec::new(); self.waited.len().div_ceil(BLOCK as usize)];
         for delay in delays.drain(..) {
             let Delay { stay, cause, .. } = delay;
+            if delay.meeting == Meeting::Unsure {
+                *self.unsure.entry((stay.path, cause)).or_default() += stay.ticks();
+                continue;
+            }
             if delay.meeting != Meeting::Tie {
                 self.jumps.add(stay.end, stay.thread, cause)?;
             }

@@ -9,6 +9,7 @@ use super::calls::Class;
 use super::groups::Groups;
 use super::notes::{Batch, Meeting, Note, Stay};
 use super::stays::{Call, Mark, Results};
+use super::windows::Windows;
 use crate::messages::{Delivery, Matcher, Message, Operation, Verb};
 use crate::replay::Stage;
 
@@ -16,6 +17,7 @@ pub(super) struct Meetings<'a> {
     results: &'a Results,
     matcher: Matcher<'a, Mark<'a>>,
     groups: Groups<'a>,
+    windows: Windows,
     /// Each thread's probe, until it begins its next receive.
     probes: Vec<Option<Rc<Call<'a>>>>,
     messages: u64,
@@ -42,6 +44,7 @@ impl<'a> Meetings<'a> {
             results,
             matcher: Matcher::new(stage.trace()),
             groups: Groups::new(stage.trace()),
+            windows: Windows::default(),
             probes: vec![None; threads],
             messages: 0,
             watch,
@@ -55,6 +58,11 @@ impl<'a> Meetings<'a> {
 
     /// Takes in the next notes of `process`.
     pub fn add(&mut self, process: LocationGroupId, batch: &Batch) {
+        let epochs = batch
+            .epochs
+            .iter()
+            .filter(|it| self.groups.is_shared(it.window));
+        self.windows.ended.extend(epochs);
         let mut operations = &batch.operations[..];
         for note in &batch.notes {
             match *note {
@@ -64,7 +72,7 @@ impl<'a> Meetings<'a> {
                     self.call(process, stay, class, own);
                 }
                 Note::Barrier(stay, team, number) => {
-                    let mark = mark(stay, Some(self.open(stay, None)));
+                    let mark = mark(stay, Some(self.open(Class::Barrier, stay, None)));
                     self.groups.barrier(process, team, number, mark);
                 }
                 Note::Delay(delay) => self.results.delays.borrow_mut().push(delay),
@@ -73,8 +81,17 @@ impl<'a> Meetings<'a> {
         }
     }
 
-    fn open(&self, stay: Stay, probe: Option<Rc<Call<'a>>>) -> Rc<Call<'a>> {
-        Rc::new(Call::new(stay, probe, self.results))
+    /// Judges what depends on the order of time. All that came before `time` must have been added.
+    pub fn settle(&mut self, time: u64) {
+        self.windows
+            .settle(time, &mut self.results.delays.borrow_mut());
+    }
+
+    #[inline]
+    fn open(&self, class: Class, stay: Stay, probe: Option<Rc<Call<'a>>>) -> Rc<Call<'a>> {
+        let mut call = Call::new(stay, probe, self.results);
+        call.is_unsure = matches!(class, Class::Pausing | Class::PausingProbe);
+        Rc::new(call)
     }
 
     fn call(
@@ -86,12 +103,14 @@ impl<'a> Meetings<'a> {
     ) {
         let thread = stay.thread as usize;
         if let Class::Init | Class::Finalize = class {
-            let mark = mark(stay, Some(self.open(stay, None)));
+            let mark = mark(stay, Some(self.open(class, stay, None)));
             self.groups.life_cycle(process, class, mark);
-        } else if class == Class::Probe && !operations.iter().any(Operation::concerns_messages) {
+        } else if matches!(class, Class::Probe | Class::PausingProbe)
+            && !operations.iter().any(Operation::concerns_messages)
+        {
             // Of several probes before a receive, the first has waited.
             if self.probes[thread].is_none() {
-                self.probes[thread] = Some(self.open(stay, None));
+                self.probes[thread] = Some(self.open(class, stay, None));
             }
             return;
         }
@@ -106,7 +125,7 @@ impl<'a> Meetings<'a> {
                 Verb::BeginSend | Verb::BeginReceive | Verb::BeginCollective
             );
             let call = (!only_begins || probe.is_some())
-                .then(|| Rc::clone(shared.get_or_insert_with(|| self.open(stay, probe))));
+                .then(|| Rc::clone(shared.get_or_insert_with(|| self.open(class, stay, probe))));
             if operation.concerns_messages() {
                 let found = &mut |message| judge(&message, &mut self.messages, self.watch);
                 self.matcher

@@ -23,15 +23,18 @@ mod history;
 mod lap;
 mod ledger;
 mod meetings;
+mod mpi;
 mod notes;
 mod outcome;
 mod pile;
+mod polling;
 mod reader;
 mod rounds;
 mod shares;
 mod stays;
 mod summing;
 mod threads;
+mod windows;
 
 use std::io;
 
@@ -92,7 +95,18 @@ impl Waits {
             .iter()
             .any(|warning| warning.kind == "unfinished");
         let (classes, count) = (Classes::of(trace), waits.threads.len());
-        let reader = |process| Reader::new(archive, stage, process, &classes, count, was_cut_short);
+        let limits = polling::Limits::new(ticks_per_second);
+        let reader = |process| {
+            Reader::new(
+                archive,
+                stage,
+                process,
+                &classes,
+                limits,
+                count,
+                was_cut_short,
+            )
+        };
         let mut readers: Vec<_> = stage.processes.par_iter().map(reader).collect();
 
         let results = Results::default();
@@ -101,7 +115,7 @@ impl Waits {
         let mut meetings = Meetings::new(stage, count, &results, watch);
         let mut ledger = Ledger::new(&waits.threads);
         let mut delays = Vec::new();
-        rounds::read(&mut readers, progress, |batches| {
+        rounds::read(&mut readers, progress, |batches, time| {
             let mut added = Ok(());
             rayon::in_place_scope(|scope| {
                 scope.spawn(|_| {
@@ -111,6 +125,7 @@ impl Waits {
                 for (process, batch) in stage.processes.iter().zip(batches) {
                     meetings.add(process.group, batch);
                 }
+                meetings.settle(time);
             });
             std::mem::swap(&mut delays, &mut results.delays.borrow_mut());
             if meetings.unmatched() > MOST_UNMATCHED {
@@ -143,6 +158,7 @@ impl Waits {
             jumps,
             rows,
             folded,
+            unsure,
             ..
         } = ledger;
         let totals = blame.into_totals();
@@ -152,6 +168,7 @@ impl Waits {
 
         let mut sums = summing::Summing::new(waits, stage.paths(), ticks_per_second);
         sums.add_waits(rows, &lives);
+        sums.add_unsure(unsure);
         sums.add_critical_path(course, shares, &totals);
         Ok(sums.finish(&rest, results.impossible.get(), folded))
     }

@@ -4,6 +4,7 @@ use partitur_otf2::CommId;
 
 use super::Kind;
 use super::calls::Class;
+use super::windows::Epoch;
 use crate::messages::Operation;
 use crate::replay::Process;
 
@@ -39,6 +40,8 @@ pub(super) enum Meeting {
     Tie,
     /// Over a message.
     Pair,
+    /// Perhaps not at all: the waiter polled between pauses, which may have been work.
+    Unsure,
     /// One had what the other needed. Only what it did meanwhile counts.
     Handover,
 }
@@ -65,6 +68,7 @@ pub(super) struct Stretch {
 pub(super) struct Batch {
     pub notes: Vec<Note>,
     pub operations: Vec<Operation>,
+    pub epochs: Vec<Epoch>,
     /// By thread.
     pub stretches: Vec<Vec<Stretch>>,
     stretch_count: usize,
@@ -75,6 +79,7 @@ impl Batch {
         Self {
             notes: Vec::new(),
             operations: Vec::new(),
+            epochs: Vec::new(),
             stretches: vec![Vec::new(); process.locations.len()],
             stretch_count: 0,
         }
@@ -97,6 +102,7 @@ impl Batch {
     pub fn clear(&mut self) {
         self.notes.clear();
         self.operations.clear();
+        self.epochs.clear();
         self.stretches.iter_mut().for_each(Vec::clear);
         self.stretch_count = 0;
     }

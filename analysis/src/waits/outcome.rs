@@ -49,7 +49,7 @@ pub struct Thread {
 /// What a thread waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
-    /// A receive or probe began before its send.
+    /// A receive, a probe or a loop of polls began before its send.
     LateSender,
     /// A send could not end before its receive was posted.
     LateReceiver,
@@ -61,7 +61,7 @@ pub enum Kind {
     Barrier,
     /// A thread was idle in an OpenMP `taskwait`.
     Task,
-    /// Another thread held the lock or was in the critical section.
+    /// Another thread held the lock, or was in the critical section or the `ordered` block.
     Lock,
     /// A thread waited on a condition variable.
     Condition,

@@ -7,8 +7,10 @@ use partitur_otf2::{Archive, Event, Record, RegionId};
 use super::calls::{Class, Classes};
 use super::lap::Lap;
 use super::notes::{Batch, IDLE, Note, Stay, Stretch};
+use super::polling::{Limits, Loop};
 use super::threads::{Shared, Threading};
-use crate::messages::{Operation, Verb};
+use super::windows::Epoch;
+use crate::messages::Operation;
 use crate::replay::{Follower, Process, Stage, Weave, Weaver};
 
 /// A round ends after this many events at the latest, so that progress shows.
@@ -23,6 +25,7 @@ pub(super) struct Scribe<'a> {
     pub stage: &'a Stage<'a>,
     pub process: &'a Process,
     classes: &'a Classes,
+    pub limits: Limits,
     /// Whether the job died, so that the last Leaves are not the program's.
     was_cut_short: bool,
     pub follower: Follower<'a>,
@@ -46,7 +49,12 @@ pub(super) struct Thread {
     pub lap: Lap,
     /// The outermost open call of MPI, and its operations so far.
     call: Option<Open>,
-    operations: Vec<Operation>,
+    pub operations: Vec<Operation>,
+    /// Its Enters and Leaves so far.
+    pub crossings: u64,
+    pub polling: Loop,
+    /// The locks of windows that it has asked for and not released.
+    pub epochs: Vec<Epoch>,
     /// When the latest collective operation began. It stands in for a call that was filtered out.
     collective: Option<u64>,
     /// The latest call that ended with no sign of having done its job.
@@ -79,6 +87,7 @@ impl<'a> Reader<'a> {
         stage: &'a Stage<'a>,
         process: &'a Process,
         classes: &'a Classes,
+        limits: Limits,
         all_threads: usize,
         was_cut_short: bool,
     ) -> Self {
@@ -88,6 +97,7 @@ impl<'a> Reader<'a> {
                 stage,
                 process,
                 classes,
+                limits,
                 was_cut_short,
                 follower: Follower::new(stage, process),
                 threads: process
@@ -171,6 +181,7 @@ impl Scribe<'_> {
     #[inline(always)]
     fn classify(&mut self, index: usize, region: RegionId, is_enter: bool) {
         let class = self.classes.get(region);
+        self.threads[index].crossings += 1;
         if class != Class::Work {
             self.cross(index, region, class, is_enter);
         }
@@ -201,6 +212,7 @@ impl Scribe<'_> {
                     self.end_call(index, call);
                 }
             }
+            (false, _) if class == Class::OrderedBlock => self.take_turn(index, is_enter),
             (false, true) => self.enter_threading(index, open),
             (false, false) => self.leave_threading(index, region),
         }
@@ -234,6 +246,8 @@ impl Scribe<'_> {
             }
         } else if let Event::MpiCollectiveBegin = record.event {
             thread.collective = thread.call.is_none().then_some(thread.now);
+        } else if let Event::RmaRequestLock { .. } | Event::RmaReleaseLock { .. } = record.event {
+            self.apply_lock(index, &record.event);
         } else if let Event::CallingContextEnter { context, .. }
         | Event::CallingContextLeave { context } = record.event
         {
@@ -248,27 +262,6 @@ impl Scribe<'_> {
         } else {
             self.apply_threading(index, record);
         }
-    }
-
-    fn end_call(&mut self, index: usize, call: Open) {
-        let stay = self.stay(index, call);
-        let thread = &mut self.threads[index];
-        if call.class == Class::Init {
-            thread.startup += stay.ticks();
-        }
-        let is_unproven = |it: &Operation| it.verb == Verb::Send;
-        if !matches!(call.class, Class::Mpi | Class::Init)
-            && thread.operations.iter().all(is_unproven)
-        {
-            thread.doubtful = Some((stay, call.class));
-        }
-        if thread.operations.is_empty() && matches!(call.class, Class::Mpi | Class::Blocking) {
-            return thread.lap.spend(call.node, stay.end);
-        }
-        let count = thread.operations.len();
-        self.batch.notes.push(Note::Call(stay, call.class, count));
-        self.batch.operations.append(&mut thread.operations);
-        self.add_lap(index, stay.path, stay.end);
     }
 
     /// The time in `open` up to now.
@@ -296,7 +289,7 @@ impl Scribe<'_> {
     }
 
     #[inline]
-    fn add_lap(&mut self, index: usize, path: u32, end: u64) {
+    pub fn add_lap(&mut self, index: usize, path: u32, end: u64) {
         self.close_lap(index);
         let (lap, stretch) = (&mut self.threads[index].lap, Stretch { end, path });
         self.batch.add_stretches(index, |out| lap.add(stretch, out));
@@ -322,8 +315,10 @@ impl Scribe<'_> {
             } else if let Some(open) = blocked {
                 self.threads[index].doubtful = Some((self.stay(index, open), open.class));
             }
+            let polling = self.last_loop(index, end).map(|stay| (stay, Class::Test));
             let doubtful = self.threads[index].doubtful;
-            if let Some((stay, class)) = doubtful.filter(|(stay, _)| is_cut && stay.end == end) {
+            let doubtful = doubtful.filter(|(stay, _)| stay.end == end).or(polling);
+            if let Some((stay, class)) = doubtful.filter(|_| is_cut) {
                 self.batch.notes.push(Note::Cut(stay, class));
             }
             self.close_lap(index);

@@ -18,11 +18,12 @@ const MOST_ROUND: usize = 1 << 21;
 const LEAST_ROUNDS: usize = 32;
 const LEAST_BATCH: usize = 128;
 
-/// Hands `take` a batch of each process, round by round, while the next ones are read.
+/// Hands `take` a batch of each process, round by round, while the next ones are read; and
+/// the time before which it has had everything.
 pub(super) fn read(
     readers: &mut [Reader],
     progress: &Progress,
-    mut take: impl FnMut(&[Batch]) -> io::Result<()>,
+    mut take: impl FnMut(&[Batch], u64) -> io::Result<()>,
 ) -> io::Result<()> {
     // A busy process needs more room than the others to advance as far.
     let size = |reader: &Reader| reader.scribe.process.events as f64 + 1.0;
@@ -42,7 +43,7 @@ pub(super) fn read(
                 let read = |(reader, &room): (&mut Reader, _)| reader.read(limit, room);
                 shortfall = readers.par_iter_mut().zip(&rooms).filter_map(read).min();
             });
-            take(&batches)
+            take(&batches, start)
         })?;
         // The next round is about as long as the busiest process has room for.
         span = match shortfall {
@@ -57,5 +58,5 @@ pub(super) fn read(
         }
         progress.advance(read - std::mem::replace(&mut reported, read));
     }
-    take(&batches)
+    take(&batches, u64::MAX)
 }

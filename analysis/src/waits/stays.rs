@@ -21,6 +21,8 @@ pub(super) struct Call<'a> {
     /// The latest arrival of anything that it needed, and of a receiver for its sends.
     needed: Cell<Option<Need>>,
     receiver: Cell<Option<Need>>,
+    /// Whether it stands for a polling loop that is mostly pauses.
+    pub is_unsure: bool,
     /// The probe that waited in its place.
     pub probe: Option<Rc<Call<'a>>>,
     results: &'a Results,
@@ -49,6 +51,7 @@ impl<'a> Call<'a> {
             stay,
             needed: Cell::new(None),
             receiver: Cell::new(None),
+            is_unsure: false,
             probe,
             results,
         }
@@ -119,7 +122,11 @@ impl Drop for Call<'_> {
                 kind,
                 stay,
                 cause,
-                meeting,
+                meeting: if self.is_unsure {
+                    Meeting::Unsure
+                } else {
+                    meeting
+                },
             });
             start = end;
         };

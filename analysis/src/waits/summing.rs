@@ -77,6 +77,29 @@ impl Summing {
         self.waits.seconds = self.seconds(whole.map_or(0, |(first, last)| last - first));
     }
 
+    /// Says so if polling between pauses may hide a notable part of the waiting.
+    pub fn add_unsure(&mut self, unsure: HashMap<(u32, u32), u64>) {
+        const NOTABLE: f64 = 0.05;
+        let all = self.seconds(unsure.values().fold(0, |sum, &it| it.saturating_add(sum)));
+        let each = unsure
+            .into_iter()
+            .map(|((path, cause), ticks)| (ticks, self.number(path), cause));
+        if let Some((_, path, cause)) = each.max().filter(|_| all >= NOTABLE * self.waits.seconds) {
+            let message = format!(
+                "threads polled with pauses for {} while their partner was late, longest in {} for \
+                 rank {}; that is not counted, since a pause may be sleep or unmarked work",
+                wording::seconds(all),
+                self.waits.names(path).join(" > "),
+                self.waits.rank(cause)
+            );
+            self.waits.warnings.push(Warning {
+                kind: "paused_polling".into(),
+                message,
+                count: None,
+            });
+        }
+    }
+
     pub fn add_critical_path(
         &mut self,
         course: Course,

@@ -215,6 +215,17 @@ impl Scribe<'_> {
         }
     }
 
+    /// The blocks of a team's `ordered` loop follow each other as if they took a lock.
+    pub fn take_turn(&mut self, index: usize, begins: bool) {
+        let thread = &self.threads[index];
+        let (time, team) = (thread.now, thread.threading.teams.last());
+        match team.map(|(team, _)| (Paradigm::NONE, team.0)) {
+            Some(lock) if begins => self.acquire(index, lock),
+            Some(lock) => self.release(Deed { index, time }, lock),
+            None => {}
+        }
+    }
+
     fn acquire(&mut self, index: usize, lock: (Paradigm, u32)) {
         let last = self.shared.locks.insert(
             lock,

@@ -85,6 +85,8 @@ fn planted_delays_are_found_and_exported() {
         ("wait_at_collective", "MPI_Allreduce", "before reduction"),
         ("wait_at_barrier", "!$omp barrier", "before barrier"),
         ("wait_for_lock", "omp_set_lock", "holding lock"),
+        ("wait_for_lock", "!$omp ordered", "in order"),
+        ("wait_for_task", "!$omp taskwait", "in task"),
     ] {
         assert_eq!(longest(&result, kind, region)["cause_region"], cause);
         let mut shares = result["critical_path"].as_array().unwrap().iter();
@@ -171,6 +173,23 @@ fn scoreps_traces_are_exported() {
             &Scratch::new(),
             &experiment,
             &Trace::read(experiment.join("traces.otf2")),
+        );
+    }
+}
+
+#[test]
+fn polling_for_a_late_sender_is_found() {
+    let scratch = Scratch::new();
+    job(&scratch)
+        .env("SCOREP_METRIC_RUSAGE", "")
+        .args(["only", "poll"])
+        .ok();
+    let result = waits(&scratch);
+    // A machine that is busy enough makes pauses of the gaps.
+    if !result["warnings"].to_string().contains("paused_polling") {
+        assert_eq!(
+            longest(&result, "late_sender", "MPI_Test")["cause_region"],
+            "before test"
         );
     }
 }

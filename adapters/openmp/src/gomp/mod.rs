@@ -33,6 +33,7 @@ enum Action {
     Begin(Construct),
     End(Construct),
     EndWithBarrier,
+    EndTaskgroup,
     Around(Construct),
     Claim(Exclusive),
     Yield(Exclusive),
@@ -162,6 +163,12 @@ fn serve(index: usize, arguments: Arguments, caller: usize) -> usize {
         Action::EndWithBarrier => {
             steps::enter_after_work(Construct::ImplicitBarrier, address);
             then_leave(Construct::ImplicitBarrier)
+        }
+        Action::EndTaskgroup => {
+            steps::enter([Construct::Taskwait], address);
+            let result = call.make();
+            steps::leave([Construct::Taskwait, Construct::Taskgroup]);
+            result
         }
         Action::Around(construct) => {
             steps::enter([construct], address);

@@ -103,7 +103,7 @@ partitur_interpose::entry_points! {
     GOMP_taskwait(Around(Construct::Taskwait));
     GOMP_taskwait_depend(Around(Construct::Taskwait));
     GOMP_taskgroup_start(Begin(Construct::Taskgroup));
-    GOMP_taskgroup_end(End(Construct::Taskgroup));
+    GOMP_taskgroup_end(EndTaskgroup);
 
     omp_set_lock(SetLock);
     omp_test_lock(TestLock);

@@ -1,6 +1,7 @@
 //! Planted delays are found exactly.
 
 mod mpi;
+mod polling;
 mod script;
 mod threads;
 

@@ -1,4 +1,5 @@
-//! Traces of parallel programs from a line of text per thread. A tick is a second.
+//! Traces of parallel programs from a line of text per thread. A tick is a second, or after the
+//! word `µs` a microsecond.
 
 use std::collections::BTreeMap;
 
@@ -20,6 +21,7 @@ use tempfile::TempDir;
 /// | `start:4`, `done:4` | A non-blocking barrier |
 /// | `fork`, `{`, `}` | A team's fork, begin and end |
 /// | `acquire`, `release` | The lock |
+/// | `lock:1`, `share:1`, `unlock:1` | The window's lock at rank 1 |
 /// | `create:3`, `switch:3`, `complete:3` | Task 3 |
 /// | `spawn`, `begin`, `end`, `join` | A thread's life |
 /// | `flush:9` | A buffer flush until 9 |
@@ -46,7 +48,11 @@ impl Job<'_> {
             contexts: BTreeMap::new(),
         };
         writer.archive.define(def::ClockProperties {
-            ticks_per_second: 1,
+            ticks_per_second: if self.ranks[0][0].starts_with("µs") {
+                1_000_000
+            } else {
+                1
+            },
             ..Default::default()
         })?;
         let (mut all, mut teams) = (Vec::new(), Vec::new());
@@ -101,6 +107,11 @@ impl Job<'_> {
                 })?;
             }
         }
+        writer.archive.define(def::RmaWin {
+            id: RmaWinId(0),
+            comm: CommId(0),
+            ..Default::default()
+        })?;
         if self.was_killed {
             writer
                 .archive
@@ -133,6 +144,8 @@ impl Writer {
         let role = match word {
             "omp_barrier" | "MPI_Barrier" => RegionRole::BARRIER,
             "omp_critical" => RegionRole::CRITICAL,
+            "omp_ordered" => RegionRole::ORDERED,
+            "omp_block" => RegionRole::ORDERED_SBLOCK,
             "omp_taskwait" => RegionRole::TASK_WAIT,
             "MPI_Allreduce" => RegionRole::COLL_ALL2ALL,
             _ => RegionRole::FUNCTION,
@@ -178,6 +191,8 @@ impl Writer {
             let event = if let Ok(now) = word.parse() {
                 time = now;
                 continue;
+            } else if word == "µs" {
+                continue;
             } else if let Some(name) = word.strip_suffix('(') {
                 let region = self.region(name)?;
                 stack.push(region);
@@ -219,7 +234,7 @@ fn event(word: &str, team: CommId) -> Event<'static> {
     let name = parts.next().unwrap();
     let [a, b, c] = [(); 3].map(|()| parts.next().map_or(0, |number| number.parse::<u32>().unwrap()));
     let (comm, bytes, request, paradigm) = (CommId(0), 8, a.into(), Paradigm::OPENMP);
-    let (contingent, sequence, creator, generation) = (team, 1, 0, a);
+    let (contingent, sequence, creator, generation, win) = (team, 1, 0, a, RmaWinId(0));
     let collective = |op| Event::MpiCollectiveEnd { op, comm: CommId(b), root: CollectiveRoot(a), sent: 8, received: 8 };
     match name {
         "send" => Event::MpiSend { receiver: a, comm, tag: b, bytes },
@@ -243,6 +258,9 @@ fn event(word: &str, team: CommId) -> Event<'static> {
         "}" => Event::ThreadTeamEnd { team },
         "acquire" => Event::ThreadAcquireLock { paradigm, lock: 0, order: 0 },
         "release" => Event::ThreadReleaseLock { paradigm, lock: 0, order: 0 },
+        "lock" => Event::RmaRequestLock { win, remote: a, lock: 0, lock_type: LockType::EXCLUSIVE },
+        "share" => Event::RmaRequestLock { win, remote: a, lock: 0, lock_type: LockType::SHARED },
+        "unlock" => Event::RmaReleaseLock { win, remote: a, lock: 0 },
         "create" => Event::ThreadTaskCreate { team, creator, generation },
         "switch" => Event::ThreadTaskSwitch { team, creator, generation },
         "complete" => Event::ThreadTaskComplete { team, creator, generation },

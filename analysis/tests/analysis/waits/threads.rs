@@ -163,3 +163,15 @@ fn a_thread_that_is_read_ahead_is_blamed_for_what_it_did_in_time() {
         ["wait_at_barrier 10 1:p/omp_barrier < 0:p/produce"]
     );
 }
+
+#[test]
+fn an_ordered_block_waits_for_the_one_before() {
+    let waits = threads(&[
+        "0 fork { omp_ordered(omp_block(slow(30))) }",
+        "0 { 5 omp_ordered(31 omp_block(32)) }",
+    ]);
+    assert_eq!(
+        found(&waits),
+        ["wait_for_lock 25 1:omp_ordered < 0:omp_ordered/omp_block/slow"]
+    );
+}

@@ -6,6 +6,8 @@ use partitur_otf2::{Paradigm, RegionRole};
 pub const HITS: &str = "hits";
 /// The region for the time in which a thread did not run.
 pub const OFF_CPU: &str = "[off CPU]";
+/// The property of a location that was not sampled, in a trace in which others were.
+pub const UNSAMPLED: &str = "partitur::unsampled";
 
 /// Whether a region's time says all that there is to say, as that of an MPI call or a barrier does.
 /// It gets neither frames nor [`OFF_CPU`] below it, so its own time stays its own.

@@ -239,8 +239,9 @@ pub(crate) fn attach(process: &'static Process) -> Option<&'static Recorder> {
             return Some(recorder);
         }
         tls::mark_internal();
-        let is_main = nix::unistd::gettid() == nix::unistd::getpid();
-        let Some(recorder) = process.threads.take(is_main, process.thread_name()) else {
+        let thread = nix::unistd::gettid();
+        let is_main = thread == nix::unistd::getpid();
+        let Some(recorder) = process.threads.take(thread, is_main, process.thread_name()) else {
             process.session.lose(
                 Loss::Threads,
                 1,
@@ -337,6 +338,8 @@ fn stop(exit_status: Option<i32>) -> Option<&'static Process> {
         detach();
         exclusively(|| {
             let Some(process) = running() else { return };
+            // From here on, a thread that ends notes nothing.
+            process.threads.end_lives();
             FINISHED.set(Some(process));
             OFF.store(true, Relaxed);
             PROCESS.set(None);

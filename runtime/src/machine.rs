@@ -1,13 +1,14 @@
-//! What a report needs to know of the machine: the cores that threads may use and whether they got
-//! them, and what a visit costs.
+//! What a report needs to know of the machine: the cores that threads may use and how much they ran
+//! on them, and what a visit costs.
 
 use crate::clock;
 use crate::session::Session;
 use nix::time::ClockId;
+use nix::unistd::Pid;
 use partitur_spool::Definition;
 use std::hint::black_box;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64};
 
 /// Room for the most processors that Linux can be built for.
 const WORDS: usize = 8192 / 64;
@@ -35,6 +36,50 @@ impl Cores {
                     visit_cost: *visit_cost.get_or_insert_with(|| thousand_visits(session)),
                 });
             }
+        }
+    }
+}
+
+/// What a thread's clocks showed when its measurement began.
+#[derive(Default)]
+pub(crate) struct Life {
+    /// 0 once it is noted.
+    thread: AtomicI32,
+    location: AtomicU32,
+    began: AtomicU64,
+    ran_before: AtomicU64,
+}
+
+/// The nanoseconds that a thread of this process has run, or 0 if it is gone.
+fn processor_time(thread: i32) -> u64 {
+    // The kernel's name for that clock, which is what `pthread_getcpuclockid` computes.
+    clock::nanoseconds(ClockId::from_raw(!thread << 3 | 6))
+}
+
+impl Life {
+    /// Counts from `since`, or else from now. Up to now the thread is taken to have run if it can have.
+    pub fn begin(&self, thread: Pid, location: u32, since: Option<u64>) {
+        let now = clock::nanoseconds(ClockId::CLOCK_MONOTONIC);
+        let began = since.unwrap_or(now);
+        let ran_before = processor_time(thread.as_raw()).saturating_sub(now.saturating_sub(began));
+        self.location.store(location, Relaxed);
+        self.began.store(began, Relaxed);
+        self.ran_before.store(ran_before, Relaxed);
+        // Release: pairs with the Acquire of a thread that ends the process.
+        self.thread.store(thread.as_raw(), Release);
+    }
+
+    /// Notes it, once. Any thread may call this, with its signals blocked.
+    pub fn end(&self, session: &Session) {
+        if let thread @ 1.. = self.thread.swap(0, Acquire)
+            && let ran @ 1.. = processor_time(thread)
+        {
+            session.registry.note(&Definition::ThreadLife {
+                location: self.location.load(Relaxed),
+                began: self.began.load(Relaxed),
+                ended: clock::nanoseconds(ClockId::CLOCK_MONOTONIC),
+                ran: ran.saturating_sub(self.ran_before.load(Relaxed)),
+            });
         }
     }
 }

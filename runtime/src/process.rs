@@ -230,6 +230,7 @@ impl Process {
         self.session.stopped.store(true, SeqCst);
         gate::call_all_threads();
         self.await_other_threads();
+        self.threads.end_lives();
         crate::heap::end(self.session);
         crate::stacks::end(self.session);
         counters::end_plugins(self.session);

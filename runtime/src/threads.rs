@@ -2,10 +2,11 @@
 
 use crate::gate;
 use crate::interruption::SpareStack;
-use crate::machine::Cores;
+use crate::machine::{Cores, Life};
 use crate::recorder::Recorder;
 use crate::session::Session;
 use crate::writer::Writer;
+use nix::unistd::Pid;
 use partitur_spool::memory::{self, Link};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU32};
@@ -19,6 +20,7 @@ const RESERVED: u8 = 2;
 struct Seat {
     recorder: Recorder,
     stack: SpareStack,
+    life: Life,
     state: AtomicU8,
     older: Link<Seat>,
 }
@@ -52,6 +54,8 @@ impl Threads {
         };
         let main = threads.add_seat(0)?;
         begin(&main.recorder);
+        let [_, birth, _] = session.spool.header().start.read();
+        main.life.begin(Pid::this(), 0, Some(birth));
         main.state.store(RESERVED, Release);
         Some(threads)
     }
@@ -69,6 +73,7 @@ impl Threads {
         let seat = memory::leak(Seat {
             recorder,
             stack: SpareStack::default(),
+            life: Life::default(),
             state: AtomicU8::new(TAKEN),
             older: Link::empty(),
         })?;
@@ -88,8 +93,8 @@ impl Threads {
         seat.map(|seat| &seat.recorder)
     }
 
-    /// A recorder for the calling thread alone.
-    pub fn take(&self, is_main: bool, name: [u8; 16]) -> Option<&'static Recorder> {
+    /// A recorder for `thread` alone, which calls this.
+    pub fn take(&self, thread: Pid, is_main: bool, name: [u8; 16]) -> Option<&'static Recorder> {
         let recorder = is_main
             .then(|| self.claim(RESERVED))
             .flatten()
@@ -100,6 +105,8 @@ impl Threads {
                     None => &self.add_seat(location)?.recorder,
                 };
                 recorder.begin(self.session.clock.now(), name);
+                self.seat_of(recorder)
+                    .inspect(|seat| seat.life.begin(thread, location, None));
                 Some(recorder)
             })?;
         self.seat_of(recorder).inspect(|seat| seat.stack.lend());
@@ -113,12 +120,19 @@ impl Threads {
     ///
     /// The caller must not use `recorder` afterwards.
     pub fn give_back(&self, recorder: &'static Recorder) {
+        let seat = self.seat_of(recorder);
+        seat.inspect(|seat| seat.life.end(self.session));
         let ended = recorder.end();
-        if let Some(seat) = self.seat_of(recorder).filter(|_| ended) {
+        if let Some(seat) = seat.filter(|_| ended) {
             seat.stack.take_back();
             seat.state.store(FREE, Release);
         }
         self.writer.remove_user();
+    }
+
+    /// Notes how long the threads have run that are still there when the process ends.
+    pub fn end_lives(&self) {
+        self.seats().for_each(|seat| seat.life.end(self.session));
     }
 
     pub fn any_taken(&self) -> bool {

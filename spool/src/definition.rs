@@ -268,6 +268,9 @@ definitions! {
     43 Machine { word: u32, cores: u64, visit_cost: u64 }
     /// The main thread was ready and had no core for this much of the run.
     46 CoreWait { percent: u32 }
+    /// A thread was measured from `began` to `ended` on the monotonic clock, and `ran` on a
+    /// processor for this many of those nanoseconds.
+    42 ThreadLife { location: u32, began: u64, ended: u64, ran: u64 }
     /// A file that stack frames are in; a path in square brackets is the name of a frame without one.
     41 Module { path: &'a [u8], build_id: &'a [u8] }
     /// `team` and `parent` are ids in events; see [`crate::layout::threads`].
@@ -299,11 +302,13 @@ definitions! {
     /// Times are on the experiment's clock; `pid` is 0 for a rank that left no data.
     50 ProcessSummary { rank: u32, pid: u32, program: u32 => Region, is_rank: bool, start: u64, end: u64, host: &'a [u8], machine: &'a [u8] }
     /// Follows the summary of its process.
-    51 LocationSummary { rank: u32, index: u32, events: u64, name: &'a [u8] }
+    51 LocationSummary { rank: u32, index: u32, events: u64, lacks_samples: bool, name: &'a [u8] }
     /// What one process did with a file, as a row of [`crate::io::Tally`]s.
     54 FileUse { file: u32 => File, is_mpi: bool, rank: u32, tallies: &'a [u8] }
     52 Place { topology: u32 => Topology, rank: u32, location: u32, dimension: u32, value: u32 }
     58 MachineSummary { rank: u32, word: u32, cores: u64, visit_cost: u64 }
+    /// What the threads of a process ran, as the attribute `partitur::seats` has it.
+    56 Seats { rank: u32, text: &'a [u8] }
     59 CoreWaitSummary { rank: u32, percent: u32 }
     /// The sampled time of a process in one line; [`NONE`] for all that has no line.
     57 SampledLine { line: u32 => SourceLine, region: u32 => Region, rank: u32, ticks: u64 }

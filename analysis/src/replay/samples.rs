@@ -1,10 +1,10 @@
 //! Calling contexts: the frames between two regions, and the samples that give them their times.
 
-use foldhash::HashMap;
-use partitur_collect::sampled::{Basis, OFF_CPU, Samples, Share, divide, is_opaque};
+use foldhash::{HashMap, HashSet};
+use partitur_collect::sampled::{Basis, OFF_CPU, Samples, Share, UNSAMPLED, divide, is_opaque};
 use partitur_otf2::{
-    Base, CallingContextId, Definitions, InterruptGeneratorId, InterruptGeneratorMode, Paradigm,
-    RegionId, def,
+    Base, CallingContextId, Definitions, InterruptGeneratorId, InterruptGeneratorMode, LocationId,
+    Paradigm, RegionId, def,
 };
 
 use super::Context;
@@ -18,6 +18,7 @@ pub(super) struct Sampling {
     /// The ticks that one sample stands for; 0 if it counts something else.
     periods: HashMap<InterruptGeneratorId, u64>,
     off_cpu: Option<RegionId>,
+    unsampled: HashSet<LocationId>,
     ticks_per_second: u64,
 }
 
@@ -41,7 +42,10 @@ impl Sampling {
         let mut frames =
             (trace.all::<def::Region>()).filter(|it| it.paradigm == Paradigm::SAMPLING);
         let off_cpu = frames.find(|it| trace.string(it.name) == Some(OFF_CPU));
+        let properties = trace.all::<def::LocationProperty>();
+        let unsampled = properties.filter(|it| trace.string(it.name) == Some(UNSAMPLED));
         Self {
+            unsampled: unsampled.map(|it| it.location).collect(),
             periods: generators.map(|it| (it.id, ticks(it) as u64)).collect(),
             off_cpu: off_cpu.map(|region| region.id),
             ticks_per_second,
@@ -86,8 +90,8 @@ impl Frames {
     }
 
     /// Moves time from the regions of `tree` to its frames.
-    pub fn finish(&self, context: &Context, tree: &mut Tree) {
-        if context.sampling.periods.is_empty() {
+    pub fn finish(&self, context: &Context, location: LocationId, tree: &mut Tree) {
+        if context.sampling.periods.is_empty() || context.sampling.unsampled.contains(&location) {
             return;
         }
         let mut regions = Vec::with_capacity(tree.nodes.len());

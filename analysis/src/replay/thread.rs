@@ -355,7 +355,8 @@ impl<'a> Thread<'a> {
             self.advance(self.context.end);
         }
         self.close_all();
-        self.frames.finish(self.context, &mut self.tree);
+        self.frames
+            .finish(self.context, self.location, &mut self.tree);
         let Self {
             location,
             program,

@@ -64,6 +64,7 @@ pub(super) fn attributes(
             marks::COUNT,
             marks::CORES,
             marks::CORE_WAIT,
+            marks::SEATS,
             marks::VISIT_COST,
             marks::TRACED,
         ];

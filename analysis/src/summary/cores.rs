@@ -52,7 +52,10 @@ fn by_count(definitions: &Definitions, job: &Job) -> Option<Warning> {
         else {
             continue;
         };
-        let threads = process.threads_at_once(job.seconds());
+        let threads = match job.plain_threads() {
+            Some(clocks) => clocks.seats.len() as f64,
+            None => process.threads_at_once(job.seconds()),
+        };
         hosts.entry(group.system_node).or_insert((0.0, of_host)).0 += threads;
         processes.push((group.rank as usize, (threads, own)));
     }

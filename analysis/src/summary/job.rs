@@ -3,10 +3,14 @@
 use partitur_cube::LocationKind;
 
 use super::Activity::{self, *};
+use super::clocks::Clocks;
 use super::ledger::Ledger;
 use super::ranks::{Ranks, is_mpi};
 use super::split::{Efficiency, Factors, TimeSplit};
 use crate::threads::number_in_team;
+
+/// Efficiencies over ranks and OpenMP threads mislead if other threads add more than this share.
+const MOST_LEFT_OUT: f64 = 0.1;
 
 /// The time of one thread, or of threads that took each other's place, by activity.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +36,10 @@ impl Seat {
     /// Its time without what is set apart.
     fn length(&self) -> f64 {
         self.whole() - self.sum(&[Startup, Unrecorded])
+    }
+
+    fn useful(&self) -> f64 {
+        self.sum(&[Computation, Io])
     }
 
     /// The time in which it surely wanted a core. Unmarked code may be a shell that only waits.
@@ -83,10 +91,12 @@ pub(super) struct Job {
     longest: Seat,
     /// What is left of the whole run after that, and after its time with recording off.
     startup: f64,
+    /// If they are known, and cover the same as all the rest.
+    pub clocks: Option<Clocks>,
 }
 
 impl Job {
-    pub fn of(ledger: &Ledger, ranks: &Ranks, chosen: &[bool]) -> Self {
+    pub fn of(ledger: &Ledger, ranks: &Ranks, chosen: &[bool], is_whole: bool) -> Self {
         let definitions = ledger.definitions;
         let mut members = vec![Vec::new(); definitions.location_groups.len()];
         for (index, location) in definitions.locations.iter().enumerate() {
@@ -146,9 +156,12 @@ impl Job {
             .unwrap_or_default();
         let starting = threads.filter(|thread| thread.sum(&[Startup]) > 0.0);
         let rest = |thread: Seat| thread.whole() - longest.length() - longest.sum(&[Unrecorded]);
+        let has_openmp = ledger.in_team.contains(&true);
+        let is_plain = is_whole && !has_openmp && longest.sum(&[Unrecorded]) == 0.0;
         Self {
+            clocks: Clocks::of(definitions).filter(|_| is_plain),
             processes: members.iter().enumerate().filter_map(process).collect(),
-            has_openmp: ledger.in_team.contains(&true),
+            has_openmp,
             longest,
             startup: starting.map(rest).fold(0.0, f64::max),
         }
@@ -156,6 +169,13 @@ impl Job {
 
     pub fn seconds(&self) -> f64 {
         self.longest.length()
+    }
+
+    /// The clocks of a process that shares its work among threads without OpenMP.
+    pub fn plain_threads(&self) -> Option<&Clocks> {
+        self.clocks
+            .as_ref()
+            .filter(|it| it.are_parallel(self.seconds()))
     }
 
     fn ranks(&self) -> impl Iterator<Item = &Process> + Clone {
@@ -175,6 +195,14 @@ impl Job {
     }
 
     pub fn split(&self) -> TimeSplit {
+        let split = self.split_of_regions();
+        let main = self.processes.iter().flat_map(|process| &process.team);
+        let main_waiting = main.map(|seat| seat.sum(&[Barrier, Lock])).sum();
+        self.plain_threads()
+            .map_or(split, |it| it.split(split, main_waiting))
+    }
+
+    fn split_of_regions(&self) -> TimeSplit {
         let longest_rank = self.ranks().map(|rank| rank.length).fold(0.0, f64::max);
         let (mut all, mut forking, mut idle_workers, mut ended) = (Seat::default(), 0.0, 0.0, 0.0);
         for process in &self.processes {
@@ -208,6 +236,14 @@ impl Job {
     }
 
     pub fn efficiency(&self) -> Option<Efficiency> {
+        if let Some(clocks) = self.plain_threads() {
+            return Some(Efficiency {
+                overall: clocks.factors(self.seconds())?,
+                mpi: None,
+                openmp: None,
+                plain_threads: Some(clocks.seats.len()),
+            });
+        }
         let processes: Vec<_> = match &self.processes[..] {
             [only] => vec![only],
             _ => self.ranks().collect(),
@@ -216,17 +252,14 @@ impl Job {
             .iter()
             .map(|process| process.length)
             .fold(0.0, f64::max);
-        let factors = |useful: Vec<f64>| {
-            let max = useful.iter().copied().fold(0.0, f64::max);
-            let mean = useful.iter().sum::<f64>() / useful.len() as f64;
-            (useful.len() > 1 && max > 0.0).then(|| Factors {
-                parallel: mean / length,
-                load_balance: mean / max,
-                communication: max / length,
-            })
-        };
+        let factors = |useful: Vec<f64>| Factors::of(&useful, length);
         let seats = processes.iter().flat_map(|process| &process.team);
-        let overall = factors(seats.map(|seat| seat.sum(&[Computation, Io])).collect())?;
+        let useful: Vec<_> = seats.map(Seat::useful).collect();
+        let left_out: f64 = processes.iter().map(|it| it.others.useful()).sum();
+        if left_out > MOST_LEFT_OUT * useful.iter().sum::<f64>() {
+            return None;
+        }
+        let overall = factors(useful)?;
 
         // A rank counts once for each of its threads, all of which are held up while it is in MPI.
         let outside_mpi = processes.iter().flat_map(|process| {
@@ -241,6 +274,7 @@ impl Job {
         let mpi = factors(outside_mpi.collect()).filter(|_| is_hybrid);
         Some(Efficiency {
             overall,
+            plain_threads: None,
             mpi,
             openmp: mpi.map(|mpi| Factors {
                 parallel: overall.parallel / mpi.parallel,

@@ -3,6 +3,7 @@
 mod activity;
 mod amount;
 mod by_thread;
+mod clocks;
 mod cores;
 mod doubts;
 mod findings;
@@ -50,7 +51,7 @@ pub struct Summary {
     pub overhead: Option<Overhead>,
     /// What the threads spent their time on; `None` if the profile has no times.
     pub split: Option<TimeSplit>,
-    /// For a run of several MPI ranks or OpenMP threads.
+    /// For a run of several ranks or threads.
     pub efficiency: Option<Efficiency>,
     /// What is worth changing, the most costly first.
     pub findings: Vec<Finding>,
@@ -165,7 +166,8 @@ impl Summary {
             call_paths: largest_first(&shape, nodes.collect(), &activities),
         };
         if times.threads.is_some() {
-            let job = job::Job::of(&ledger, &times.ranks, &chosen);
+            let is_whole = selection.regions.is_none() && !chosen.contains(&false);
+            let job = job::Job::of(&ledger, &times.ranks, &chosen, is_whole);
             summary.split = Some(job.split());
             summary.efficiency = job.efficiency().filter(|_| selection.threads.is_empty());
             let is_sampled = summary.metric("hits").is_some();
@@ -174,8 +176,13 @@ impl Summary {
             if doubts::outlived_a_rank(&summary, &job) {
                 summary.efficiency = None;
             } else {
-                summary.findings =
-                    findings::of(definitions, &summary, &times.balances, times.ranks.count());
+                summary.findings = findings::of(
+                    definitions,
+                    &summary,
+                    &job,
+                    &times.balances,
+                    times.ranks.count(),
+                );
             }
         }
         summary

@@ -30,6 +30,8 @@ pub(crate) struct Balance {
     pub ranks: Option<OverRanks>,
     /// Among the threads that ran it, in the process where they differ most.
     pub threads: Option<OverThreads>,
+    /// That of the first location, which in a single process is the main thread.
+    pub first: f64,
 }
 
 /// A process that a rank forks is no rank, and would count as one that never calls MPI.
@@ -81,6 +83,7 @@ impl Ranks {
         Balance {
             ranks: self.spread(times, ran),
             threads: self.least_even_process(times, ran),
+            first: times.first().copied().unwrap_or(0.0),
         }
     }
 

@@ -67,6 +67,19 @@ pub struct Factors {
     pub communication: f64,
 }
 
+impl Factors {
+    /// From the useful time of each of several threads, in a run of `length`.
+    pub(super) fn of(useful: &[f64], length: f64) -> Option<Self> {
+        let max = useful.iter().copied().fold(0.0, f64::max);
+        let mean = useful.iter().sum::<f64>() / useful.len() as f64;
+        (useful.len() > 1 && max > 0.0).then(|| Self {
+            parallel: mean / length,
+            load_balance: mean / max,
+            communication: max / length,
+        })
+    }
+}
+
 /// POP's efficiencies; for MPI with OpenMP, those of its multiplicative model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Efficiency {
@@ -76,4 +89,7 @@ pub struct Efficiency {
     pub mpi: Option<Factors>,
     /// Only for a hybrid run: `overall` divided by `mpi`. Each factor can exceed 1.
     pub openmp: Option<Factors>,
+    /// Only for a process with neither: `overall` is over this many threads, the most that could
+    /// work at once, and their time on a processor is useful.
+    pub plain_threads: Option<usize>,
 }

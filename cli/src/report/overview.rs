@@ -97,6 +97,7 @@ pub fn time(summary: &Summary) -> Vec<String> {
         overall,
         mpi,
         openmp,
+        plain_threads,
     }) = summary.efficiency
     {
         let models = [
@@ -109,6 +110,9 @@ pub fn time(summary: &Summary) -> Vec<String> {
                 .into_iter()
                 .filter_map(|(name, factors)| Some(product(name, factors?))),
         );
+        if let (Some(line), Some(threads)) = (lines.last_mut(), plain_threads) {
+            line.push_str(&format!(", on {threads} threads"));
+        }
     }
     lines
 }

@@ -124,7 +124,11 @@ fn each_flaw_gives_its_finding_and_no_other() {
     ];
     for (kind, job) in cases {
         let findings = &job.report()["findings"];
-        assert_eq!(each(findings, "kind"), kind.as_slice(), "{findings}");
+        assert_eq!(
+            each(findings, "kind"),
+            [kind.unwrap_or("hot_code")],
+            "{findings}"
+        );
         // A library call has the line of its caller.
         assert!(
             each(findings, "line").iter().all(|line| line.is_u64()),
@@ -338,4 +342,104 @@ fn scoreps_profiles_add_up_and_equal_themselves() {
         efficiency["mpi"]["parallel"].as_f64() > Some(0.99)
             && efficiency["openmp"]["parallel"].as_f64() < Some(0.6)
     );
+}
+
+#[test]
+fn a_run_without_flaws_is_told_where_it_computes() {
+    let serial = || Job::new(1, 1).path("main", &[2.0]);
+    let sampled = serial()
+        .path(" ~kernel", &[8.0])
+        .attribute("partitur::line::0", "0.7 2 23 /build/app.h");
+    let flat = (0..20).fold(Job::new(1, 1), |job, n| {
+        job.path(&format!("f{n}"), &[1.0 + f64::from(n) / 100.0])
+    });
+    for (job, message, line) in [
+        (
+            serial().path(" kernel", &[8.0]),
+            "Hot code: 80% of the time is in `kernel`.",
+            20,
+        ),
+        (
+            serial().path(" kernel", &[8.0]).calls(5000, 0),
+            "Hot code: 80% of the time is in 5000 calls of `kernel`.",
+            20,
+        ),
+        (
+            sampled,
+            "Hot code: about 80% of the time is in `kernel`, most often at app.h:23.",
+            23,
+        ),
+        (
+            flat,
+            "No hot spot: the most in one region is 5% of the time, in `f19`.",
+            200,
+        ),
+        (
+            serial().attribute("partitur::seats", "2000000000,100000000/2000000000"),
+            "The program runs for only 100 ms and is otherwise off the CPU; 100% of the time is in `main`.",
+            10,
+        ),
+    ] {
+        let findings = &job.report()["findings"];
+        assert_eq!(each(findings, "message"), [message]);
+        assert_eq!(findings[0]["line"], line);
+    }
+    let mut inlining = serial()
+        .path(" ~kernel", &[1.0])
+        .path("  ~std::min", &[7.0]);
+    inlining.definitions.regions[3].file = "/usr/include/c++/algorithm".into();
+    assert_eq!(
+        inlining.report()["findings"][0]["message"],
+        "Hot code: about 80% of the time is in `kernel` and library code under it, such as `std::min`."
+    );
+    let distorted = serial().path(" tiny", &[8.0]).calls(400_000_000, 0);
+    assert_eq!(distorted.report()["findings"].to_string(), "[]");
+}
+
+/// A run of 10 s in which each thread is in one region throughout, and `seats` has the seconds.
+fn plain_threads(seats: &str) -> Job {
+    let mut job = Job::new(1, 3)
+        .path("main", &[10.0, 0.0, 0.0])
+        .path("work", &[0.0, 8.0, 8.0]);
+    job.definitions.location_groups[0].name = "Process".into();
+    for thread in &mut job.definitions.locations[1..] {
+        thread.name = "Pthread thread".into();
+    }
+    let in_nanoseconds = seats.replace(',', "000000000,").replace('/', "000000000/");
+    job.attribute("partitur::seats", &(in_nanoseconds + "000000000"))
+}
+
+#[test]
+fn plain_threads_are_useful_while_they_run() {
+    for (seats, threads, balance, communication, kind) in [
+        ("2,0/10,8/8,8/8", 2, 1.0, 0.8, "blocked_threads"),
+        ("2,2/10,8/8,8/8", 2, 0.9, 1.0, "serial_code"),
+        ("2,2/10,8/8,2/8", 2, 0.6, 1.0, "thread_imbalance"),
+        ("2,10/10,4/8,4/8", 3, 0.6, 1.0, "thread_imbalance"),
+        ("2,0/10,4/8,4/8", 2, 1.0, 0.4, "blocked_threads"),
+    ] {
+        let report = plain_threads(seats).report();
+        let efficiency = &report["efficiency"];
+        assert_eq!(efficiency["plain_threads"], threads, "{seats}");
+        assert_near(&efficiency["load_balance"], balance);
+        assert_near(&efficiency["communication"], communication);
+        assert_near(
+            &report["split"]["computation"],
+            10.0 * f64::from(threads) * balance * communication,
+        );
+        assert_near(
+            &report["split"]["thread_seconds"],
+            10.0 * f64::from(threads),
+        );
+        assert_eq!(report["findings"][0]["kind"], kind, "{seats}");
+    }
+    // Asleep, one after another, and unknown.
+    for seats in ["2,0/10,1/8,0/8", "2,2/10,8/8", "nonsense"] {
+        assert!(
+            plain_threads(seats).report()["efficiency"].is_null(),
+            "{seats}"
+        );
+    }
+    let directory = plain_threads("2,2/10,8/8,2/8").saved();
+    assert!(json(directory.path(), "report --region work")["efficiency"].is_null());
 }

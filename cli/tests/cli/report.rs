@@ -152,6 +152,8 @@ warning: ~ marks estimates, scaled up from part of the run: PAPI_TOT_CYC.
 app ran for 3.00 s on alpha (1 process, 2 threads)
 Experiment run
 
+1. Hot code: 85% of the time is in `solve` (solve.c:7). Make it faster, or run it less.
+
 self and total add up all threads (100% is 5.00 s); slowest is one thread's total.
   self  share   total  slowest  max/mean  threads  visits     mean  region                source
 4.25 s  85.0%  4.50 s   2.50 s      1.11        2       4   1.12 s  solve                 /home/user/project/src/solve.c:7

@@ -25,7 +25,7 @@ pub(crate) const MAPPED_KINDS: &[(Kind, MappingType)] = &[
     (Kind::File, MappingType::IO_FILE),
 ];
 
-/// Where the event file `staged` of a sampled thread is written anew.
+/// Where the event file `staged` is written anew for a trace with samples.
 pub(super) fn with_contexts(staged: &Path) -> PathBuf {
     staged.with_added_extension("contexts")
 }

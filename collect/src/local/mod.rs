@@ -7,6 +7,8 @@ mod events;
 mod file_use;
 mod files;
 mod heap;
+mod rewrite;
+mod seats;
 #[cfg(feature = "symbols")]
 mod stacks;
 #[cfg(not(feature = "symbols"))]
@@ -114,11 +116,12 @@ impl<'a> Local<'a> {
         }
     }
 
-    fn describe(&mut self) -> Unified {
+    fn describe(&mut self, with_contexts: bool) -> Unified {
+        self.locations.clear();
         let (mut unified, mut warnings) = (Unified::default(), Warnings::default());
         match self.source.take() {
             Some(source) => {
-                match self.describe_source(&source, &mut unified, &mut warnings) {
+                match self.describe_source(&source, with_contexts, &mut unified, &mut warnings) {
                     Ok(()) => self.source = Some(source),
                     Err(error) => warnings.unreadable(&source.name, &error.to_string()),
                 };
@@ -142,6 +145,7 @@ impl<'a> Local<'a> {
                 rank,
                 index: 0,
                 events: 0,
+                lacks_samples: false,
                 name: b"Master thread",
             });
         }
@@ -152,6 +156,7 @@ impl<'a> Local<'a> {
     fn describe_source(
         &mut self,
         source: &Source,
+        with_contexts: bool,
         unified: &mut Unified,
         warnings: &mut Warnings,
     ) -> io::Result<()> {
@@ -218,30 +223,48 @@ impl<'a> Local<'a> {
             host,
             machine,
         });
+        let is_sampled = !self.mapping.ids(Kind::Generator).is_empty();
+        if with_contexts && !is_sampled {
+            warnings.add("unsampled_processes", 1, || {
+                "only some processes were sampled; in the others, the time of functions and \
+                 time off the CPU count for the region around them"
+                    .into()
+            });
+        }
+        self.has_contexts = is_sampled || with_contexts;
         let mut contexts = Vec::new();
         for (place, location) in image.locations.iter().enumerate() {
             let events = if image.flags & flags::TRACE == 0 {
                 0
             } else {
                 let events = complete_events(source, &process, location, warnings);
-                self.has_contexts = stacks.is_some();
-                stacks.as_ref().map_or(events, |stacks| {
+                if self.has_contexts {
                     let from = source.name.events(&source.folder, location.index);
                     let files = [&*from, &files::with_contexts(&from)];
-                    let events = stacks.translate_events(place, files, unified, &mut contexts);
+                    let events = stacks::translate_events(
+                        stacks.as_ref(),
+                        (process.mapping, place),
+                        files,
+                        unified,
+                        &mut contexts,
+                    );
                     events.unwrap_or_else(|error| fail_trace(&error, warnings))
-                })
+                } else {
+                    events
+                }
             };
             unified.add(&Definition::LocationSummary {
                 rank,
                 index: location.index,
                 events,
+                lacks_samples: !is_sampled,
                 name: thread_name(&process, location).as_bytes(),
             });
             self.locations.push(location.index);
         }
         add_places(&process, rank, unified);
         add_machine(&process, rank, unified);
+        seats::add_seats(&process, rank, unified);
         demotion::add_demoted(&process, rank, unified);
         if image.flags & flags::TRACE != 0 {
             let file = source.name.events(&source.folder, METRIC_LOCATION);
@@ -351,8 +374,8 @@ fn add_places(process: &Process, rank: u32, unified: &mut Unified) {
 impl Member for Local<'_> {
     fn answer(&mut self, request: &Request, answer: &mut Vec<u8>) {
         match request {
-            Request::Describe => self
-                .describe()
+            Request::Describe { with_contexts } => self
+                .describe(*with_contexts)
                 .iter()
                 .for_each(|definition| encode_definition(&definition, answer)),
             Request::Assign {

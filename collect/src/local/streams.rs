@@ -163,6 +163,7 @@ impl Streams {
                     rank,
                     index: METRIC_LOCATION,
                     events,
+                    lacks_samples: false,
                     name: b"Metrics",
                 });
                 self.of_location.insert(METRIC_LOCATION, streams);

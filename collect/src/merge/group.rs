@@ -17,11 +17,12 @@ impl<'a> Group<'a> {
         }
     }
 
-    fn describe(&mut self, answer: &mut Vec<u8>) {
+    fn describe(&mut self, request: &Request, answer: &mut Vec<u8>) {
+        self.mappings.clear();
         let mut unified = Unified::default();
         for member in &mut self.members {
             let mut description = Vec::new();
-            member.answer(&Request::Describe, &mut description);
+            member.answer(request, &mut description);
             if self.mappings.is_empty() {
                 unified.reserve(description.len() / super::wire::SHORTEST_DEFINITION);
             }
@@ -75,8 +76,8 @@ impl Member for Group<'_> {
         self.members
             .iter_mut()
             .for_each(|member| member.ask(request));
-        if *request == Request::Describe {
-            self.describe(answer);
+        if let Request::Describe { .. } = request {
+            self.describe(request, answer);
         } else {
             self.members
                 .iter_mut()

@@ -30,8 +30,9 @@ pub(crate) enum Quantity {
 /// In the order in which they come.
 #[derive(Clone, PartialEq, Debug)]
 pub(crate) enum Request {
-    /// Complete your event files. The answer is your encoded definitions and summaries.
-    Describe,
+    /// Complete your event files. The answer is your encoded definitions and summaries. It is asked
+    /// again, `with_contexts`, if only some processes turn out to be sampled.
+    Describe { with_contexts: bool },
     /// These are the final ids of what you described. With a definition chunk size, put your files
     /// into the trace. The answer is empty, or says what failed.
     Assign {

@@ -74,7 +74,7 @@ impl Request {
     pub fn encode(&self) -> Vec<u8> {
         let mut out = Vec::new();
         match self {
-            Self::Describe => put(&[0, 0, 0], &mut out),
+            Self::Describe { with_contexts } => put(&[0, (*with_contexts).into(), 0], &mut out),
             Self::Assign {
                 ids,
                 chunk_size,
@@ -115,7 +115,9 @@ impl Request {
     pub fn decode(mut input: &[u8]) -> Option<Self> {
         let input = &mut input;
         Some(match take::<3>(input)? {
-            [0, ..] => Self::Describe,
+            [0, with_contexts, _] => Self::Describe {
+                with_contexts: with_contexts != 0,
+            },
             [1, chunk_size, kinds] => {
                 let ids = (0..kinds)
                     .map(|_| Some((take::<1>(input)?[0], take_list(input)?)))
@@ -175,7 +177,9 @@ mod tests {
                 )
                 .unwrap();
             for request in [
-                Request::Describe,
+                Request::Describe {
+                    with_contexts: true,
+                },
                 Request::Assign {
                     ids,
                     chunk_size: random.bool().then_some(1 << 18),

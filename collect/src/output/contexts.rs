@@ -1,8 +1,9 @@
 //! How an experiment describes its samples.
 
+use super::Experiment;
 use super::counters::estimate_key;
 use crate::merge::Unified;
-use crate::sampled::HotLine;
+use crate::sampled::{HotLine, UNSAMPLED};
 use crate::text;
 use partitur_cube as cube;
 use partitur_otf2::{
@@ -15,6 +16,44 @@ use std::io;
 
 /// The Rust crate collects no samples, and so links none of this.
 const IS_USED: bool = cfg!(feature = "symbols");
+
+/// Whether some processes were sampled and others not. OTF2 wants calling contexts of all then.
+pub(super) fn are_lacking(definitions: &Unified) -> bool {
+    let mut locations = definitions.all(Kind::LocationSummary);
+    IS_USED
+        && definitions.count(Kind::Generator) > 0
+        && locations.any(|(_, it)| {
+            matches!(
+                it,
+                Definition::LocationSummary {
+                    lacks_samples: true,
+                    ..
+                }
+            )
+        })
+}
+
+/// Marks the threads whose time without samples is not time off the processor.
+pub(super) fn mark_unsampled(
+    Experiment {
+        definitions,
+        system,
+        ..
+    }: &Experiment,
+    archive: &mut ArchiveWriter,
+) -> io::Result<()> {
+    if are_lacking(definitions) {
+        let name = archive.string(UNSAMPLED)?;
+        for thread in system.threads.iter().filter(|it| it.lacks_samples) {
+            archive.define(def::LocationProperty {
+                location: thread.id,
+                name,
+                value: 1_u8.into(),
+            })?;
+        }
+    }
+    Ok(())
+}
 
 /// Marks the times of sampled functions as estimates.
 pub(super) fn mark_in_profile(regions: &mut [cube::Region]) {

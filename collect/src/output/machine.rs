@@ -1,4 +1,4 @@
-//! The cores that the processes could use, and what a visit cost.
+//! The cores that the processes could use, how much their threads ran, and what a visit cost.
 
 use super::Experiment;
 use foldhash::HashMap;
@@ -82,5 +82,11 @@ pub(super) fn properties(
             .max()
             .map(|most| ("partitur::core_wait".into(), most.to_string())),
     );
+    // Whatever other processes ran meanwhile would be missing from the efficiencies.
+    if let (Some(Definition::Seats { text, .. }), [_]) =
+        (definitions.get(Kind::Seats, 0), &system.processes[..])
+    {
+        properties.push(("partitur::seats".into(), crate::text(text)));
+    }
     properties
 }

@@ -20,7 +20,7 @@ pub(crate) use warnings::Warning;
 pub use warnings::ranges;
 
 use crate::local::{FAILED_TRACE, UNREADABLE};
-use crate::merge::{Member, Request, Unified, decode_definitions};
+use crate::merge::{Mapping, Member, Request, Unified, decode_definitions};
 use partitur_spool::layout::flags;
 use partitur_spool::{Definition, Kind, Region};
 use std::io;
@@ -84,10 +84,21 @@ fn regions(definitions: &Unified) -> impl Iterator<Item = (u32, Region<'_>, Opti
         })
 }
 
+fn describe(all: &mut dyn Member, with_contexts: bool) -> (Unified, Mapping) {
+    let (mut definitions, answer) = (
+        Unified::default(),
+        all.call(&Request::Describe { with_contexts }),
+    );
+    let ids = definitions.add_all(decode_definitions(&answer));
+    (definitions, ids)
+}
+
 /// Writes the profile and the trace. The caller closes `all` afterwards, whatever happens.
 pub(crate) fn write(plan: &Plan, all: &mut dyn Member) -> io::Result<Outcome> {
-    let mut definitions = Unified::default();
-    let mut ids = definitions.add_all(decode_definitions(&all.call(&Request::Describe)));
+    let (mut definitions, mut ids) = describe(all, false);
+    if contexts::are_lacking(&definitions) {
+        (definitions, ids) = describe(all, true);
+    }
     metrics::put_counters_first(&definitions, &mut ids);
     files::put_mpi_handles_first(&definitions, &mut ids);
     let (system, warnings) = (

@@ -22,6 +22,7 @@ pub(super) struct Thread {
     pub id: LocationId,
     pub name: String,
     pub events: u64,
+    pub lacks_samples: bool,
 }
 
 pub(super) struct System {
@@ -124,6 +125,7 @@ impl System {
                 rank,
                 index,
                 events,
+                lacks_samples,
                 name,
             } = summary
                 && let Ok(process) = system
@@ -136,6 +138,7 @@ impl System {
                     id: location_id(rank, index),
                     name: text(name),
                     events,
+                    lacks_samples,
                 });
             }
         }

@@ -81,6 +81,7 @@ pub(super) fn finish(experiment: &Experiment, mut archive: ArchiveWriter) -> io:
         })?;
     }
     define_system(experiment, &mut archive)?;
+    super::contexts::mark_unsampled(experiment, &mut archive)?;
     define_regions(definitions, &mut archive)?;
     super::contexts::define_in_trace(definitions, &mut archive)?;
     define_parameters_and_attributes(definitions, &mut archive)?;

@@ -304,3 +304,20 @@ fn diff_follows_moved_lines_into_another_directory() {
         "{diff}"
     );
 }
+
+#[test]
+fn the_balance_of_plain_threads_leaves_out_waiting_that_has_no_region() {
+    let scratch = Scratch::new();
+    let app = build(&scratch, "gcc", &program_source("report/pool.c"));
+    scratch.measure(&app).ok();
+    for input in ["experiment", "experiment/traces.otf2"] {
+        let report = json(&scratch, &format!("report {input}"));
+        let efficiency = &report["efficiency"];
+        // A machine that gives the threads less than a quarter of a core gets none.
+        if !efficiency.is_null() || report["split"]["seconds"].as_f64() < Some(2.0) {
+            assert_eq!(efficiency["plain_threads"], 2, "{report}");
+            let balance = efficiency["load_balance"].as_f64().unwrap();
+            assert!((balance - 250.0 / 400.0).abs() < 0.05, "{balance}");
+        }
+    }
+}

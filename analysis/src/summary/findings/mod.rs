@@ -1,5 +1,6 @@
 //! The few things about a run that are worth changing.
 
+mod computation;
 mod files;
 mod messages;
 mod threads;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 
 use partitur_cube::{Definitions, Region};
 
+use super::job::Job;
 use super::ranks::Balance;
 use super::{Activity, CallPathCosts, Summary, TimeSplit, Times};
 use crate::wording::brief_name;
@@ -33,6 +35,8 @@ pub enum FindingKind {
     BarrierWaiting,
     LockContention,
     IoTime,
+    BlockedThreads,
+    HotCode,
 }
 
 impl FindingKind {
@@ -49,6 +53,8 @@ impl FindingKind {
             Self::BarrierWaiting => "barrier_waiting",
             Self::LockContention => "lock_contention",
             Self::IoTime => "io_time",
+            Self::BlockedThreads => "blocked_threads",
+            Self::HotCode => "hot_code",
         }
     }
 
@@ -64,6 +70,8 @@ impl FindingKind {
             Self::BarrierWaiting => "Try another schedule, or nowait.",
             Self::LockContention => "Hold it more briefly, or use a reduction.",
             Self::IoTime => "Use fewer, larger requests.",
+            Self::BlockedThreads => "Look for locks, channels, barriers and other jobs.",
+            Self::HotCode => "Make it faster, or run it less.",
         }
     }
 }
@@ -89,10 +97,26 @@ pub struct Finding {
     pub thread: Option<u64>,
 }
 
+impl Finding {
+    fn new(kind: FindingKind, seconds: f64, message: String) -> Self {
+        Self {
+            kind,
+            message,
+            advice: kind.advice(),
+            seconds,
+            region: None,
+            source: None,
+            rank: None,
+            thread: None,
+        }
+    }
+}
+
 /// What every rule looks at.
 struct Evidence<'a> {
     definitions: &'a Definitions,
     summary: &'a Summary,
+    job: &'a Job,
     split: &'a TimeSplit,
     /// One for each of the summary's regions.
     balances: &'a [Balance],
@@ -114,6 +138,7 @@ struct Heaviest<'a> {
 pub(super) fn of(
     definitions: &Definitions,
     summary: &Summary,
+    job: &Job,
     balances: &[Balance],
     ranks: usize,
 ) -> Vec<Finding> {
@@ -123,6 +148,7 @@ pub(super) fn of(
     let evidence = Evidence {
         definitions,
         summary,
+        job,
         split,
         balances,
         ranks: ranks.max(1) as f64,
@@ -131,6 +157,7 @@ pub(super) fn of(
     findings.extend(threads::findings(&evidence));
     findings.extend(files::finding(&evidence));
     findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    findings.extend(computation::finding(&evidence, &findings));
     findings
 }
 
@@ -238,14 +265,9 @@ impl<'a> Evidence<'a> {
         message: String,
     ) -> Finding {
         Finding {
-            kind,
-            message,
-            advice: kind.advice(),
-            seconds,
             region: Some(region),
             source: source(&self.definitions.regions[region]),
-            rank: None,
-            thread: None,
+            ..Finding::new(kind, seconds, message)
         }
     }
 

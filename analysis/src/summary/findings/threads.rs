@@ -12,10 +12,14 @@ const MANY: f64 = 1000.0;
 
 pub(super) fn findings(evidence: &Evidence) -> Vec<Finding> {
     let mut findings = imbalance(evidence);
+    if findings.is_empty() {
+        findings.extend(imbalance_by_clocks(evidence));
+    }
     findings.extend(tiny_regions(evidence));
     let explained = findings.iter().map(|finding| finding.seconds).sum();
     findings.extend(barriers(evidence, explained));
     findings.extend(locks(evidence));
+    findings.extend(blocked(evidence, &findings));
     findings.extend(serial_code(evidence));
     findings
 }
@@ -24,9 +28,11 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
     let Evidence {
         split, definitions, ..
     } = evidence;
-    // Only OpenMP shows for certain what the other threads do meanwhile.
+    // Without OpenMP or the threads' clocks, nothing shows what the others do meanwhile.
     let lost = if split.has_openmp {
         evidence.of_run(split.waiting)
+    } else if let Some([max, mean]) = busiest_and_mean(evidence) {
+        max - mean
     } else {
         f64::INFINITY
     };
@@ -57,6 +63,60 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
                 ..evidence.about_region(ThreadImbalance, cost, region, message)
             }
         })
+    })
+}
+
+/// Of the times that plain threads ran.
+fn busiest_and_mean(evidence: &Evidence) -> Option<[f64; 2]> {
+    let factors = evidence
+        .job
+        .plain_threads()?
+        .factors(evidence.split.seconds)?;
+    Some([factors.communication, factors.parallel].map(|it| it * evidence.split.seconds))
+}
+
+/// An imbalance of plain threads that no one region shows.
+fn imbalance_by_clocks(evidence: &Evidence) -> Option<Finding> {
+    let [max, mean] = busiest_and_mean(evidence)?;
+    let serial = evidence
+        .job
+        .plain_threads()?
+        .waiting_main
+        .map_or(0.0, |main| main.ran);
+    let (kind, message) = if serial > max - mean - serial {
+        let serial = seconds(serial);
+        (
+            SerialCode,
+            format!("Serial code: the main thread runs for {serial} without the others."),
+        )
+    } else {
+        let [max, mean] = [max, mean].map(seconds);
+        (
+            ThreadImbalance,
+            format!("Imbalance: the busiest thread runs for {max}, the mean is {mean}."),
+        )
+    };
+    (evidence.matters(max - mean) && max > 1.1 * mean)
+        .then(|| Finding::new(kind, max - mean, message))
+}
+
+/// Even the busiest of plain threads is often not running, and nothing else explains that.
+fn blocked(evidence: &Evidence, others: &[Finding]) -> Option<Finding> {
+    let ([max, _], split) = (busiest_and_mean(evidence)?, evidence.split);
+    let locks = others.iter().filter(|it| it.kind == LockContention);
+    let explained = locks.map(|it| it.seconds).sum::<f64>() + evidence.of_run(split.io);
+    let cost = split.seconds - max;
+    let mut doubts = evidence.summary.doubts.iter();
+    let lacks_cores = doubts.any(|it| matches!(&*it.kind, "oversubscribed" | "busy_host"));
+    // Threads that keep all their cores busy wait for those.
+    let is_starved = lacks_cores && evidence.job.plain_threads()?.ran() > 1.2 * split.seconds;
+    (evidence.matters(cost / 4.0) && explained < cost / 2.0 && !is_starved).then(|| {
+        let message = format!(
+            "Threads are blocked or lack a core: even the busiest runs for only {} of {}.",
+            seconds(max),
+            seconds(split.seconds)
+        );
+        Finding::new(BlockedThreads, cost, message)
     })
 }
 

@@ -2,15 +2,14 @@
 
 use super::warnings::Warnings;
 use crate::merge::{Mapping, Unified};
+use partitur_otf2::Event;
 use partitur_spool::{Image, Kind};
-use std::convert::Infallible;
 use std::io;
 use std::path::Path;
 
 pub(super) struct Stacks {
     pub mapping: Mapping,
     pub off_cpu: u32,
-    never: Infallible,
 }
 
 impl Stacks {
@@ -27,14 +26,17 @@ impl Stacks {
         });
         None
     }
+}
 
-    pub fn translate_events(
-        &self,
-        _: usize,
-        _: [&Path; 2],
-        _: &mut Unified,
-        _: &mut Vec<(u32, u32)>,
-    ) -> io::Result<u64> {
-        match self.never {}
-    }
+/// Leaves the samples out, since a trace with Enters may have none.
+pub(super) fn translate_events(
+    _: Option<&Stacks>,
+    _: (&Mapping, usize),
+    files: [&Path; 2],
+    _: &mut Unified,
+    _: &mut Vec<(u32, u32)>,
+) -> io::Result<u64> {
+    super::rewrite::rewrite(files, |event| {
+        (!matches!(event, Event::CallingContextSample { .. })).then_some(event)
+    })
 }

@@ -1,18 +1,18 @@
-//! Writes the events of a sampled thread anew, with calling contexts.
+//! Writes the events of a thread anew, with calling contexts.
 //!
-//! OTF2 allows no Enter or Leave beside a sample, and its unwind distances count inlined functions,
-//! which the recorder does not know. So the recorder writes its usual events, and samples that name
-//! nodes of its tree. A sample without a generator says where the next Enter comes from.
+//! OTF2 allows no Enter or Leave anywhere in a trace that has samples, and its unwind distances
+//! count inlined functions, which the recorder does not know. So the recorder writes its usual
+//! events, and samples that name nodes of its tree. A sample without a generator says where the
+//! next Enter comes from.
 
 use super::Stacks;
 use super::functions::stands_for;
-use crate::merge::Unified;
-use partitur_otf2::block::{self, Decoder, Position};
-use partitur_otf2::{CallingContextId, Event, InterruptGeneratorId, Record, RegionId};
-use partitur_spool::layout::{CHUNK_SIZE, artificial};
+use crate::local::rewrite::rewrite;
+use crate::merge::{Mapping, Unified};
+use partitur_otf2::{CallingContextId, Event, InterruptGeneratorId, RegionId};
+use partitur_spool::layout::artificial;
 use partitur_spool::{Definition, Kind, NONE};
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 /// The contexts of a description, with the way from one to the next.
@@ -65,7 +65,7 @@ impl Contexts<'_> {
 }
 
 struct Translator<'a> {
-    stacks: &'a Stacks,
+    mapping: &'a Mapping,
     of_nodes: &'a [u32],
     contexts: Contexts<'a>,
     /// The regions that are open, with their contexts.
@@ -77,7 +77,7 @@ impl Translator<'_> {
     fn inside(&mut self, region: RegionId) -> Option<(u32, u32)> {
         let innermost = self.open.last().map_or(NONE, |open| open.1);
         let caller = self.caller.take().unwrap_or(innermost);
-        let region = self.stacks.mapping.get(Kind::Region, region.0)?;
+        let region = self.mapping.get(Kind::Region, region.0)?;
         let unified = &*self.contexts.unified;
         let parent = match unified.get(Kind::Context, caller) {
             Some(Definition::Context {
@@ -102,7 +102,7 @@ impl Translator<'_> {
                 }
                 // One that has found no function at all lies in the program.
                 let context = context.filter(|&context| context != NONE).or_else(|| {
-                    let program = self.stacks.mapping.get(Kind::Region, artificial::PROGRAM)?;
+                    let program = self.mapping.get(Kind::Region, artificial::PROGRAM)?;
                     Some(self.contexts.child(NONE, program))
                 })?;
                 Event::CallingContextSample {
@@ -136,91 +136,25 @@ impl Translator<'_> {
     }
 }
 
-/// An event file that is written a chunk at a time.
-struct Output {
-    file: File,
-    at: Position,
-    chunk: Vec<u8>,
-    len: usize,
-    events: u64,
-    time: Option<u64>,
-}
-
-impl Output {
-    fn try_put(&mut self, record: &Record, event: &Event) -> Option<()> {
-        let room = self.at.room(CHUNK_SIZE) as usize;
-        let (spare, mut len) = (self.chunk.get_mut(self.len..room)?, 0);
-        if self.time != Some(record.time) {
-            len += block::encode_timestamp(spare, record.time)?;
-        }
-        len += block::encode_attributes(&mut spare[len..], record.attributes)?;
-        len += block::encode_event(&mut spare[len..], event)?;
-        (self.len, self.events, self.time) = (self.len + len, self.events + 1, Some(record.time));
-        Some(())
-    }
-
-    fn put(&mut self, record: &Record, event: &Event) -> io::Result<()> {
-        if self.try_put(record, event).is_none() {
-            self.at = self.flush()?.next_chunk(CHUNK_SIZE);
-            self.try_put(record, event)
-                .ok_or(io::ErrorKind::InvalidData)?;
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<Position> {
-        let records = &self.chunk[..self.len];
-        block::write_block(&self.file, CHUNK_SIZE, self.at, records, self.events)?;
-        let end = self.at.advanced(self.len as u64, self.events);
-        (self.len, self.events, self.time) = (0, 0, None);
-        Ok(end)
-    }
-}
-
-impl Stacks {
-    /// Makes `to` of the complete event file `from`, which belongs to the location at `place` among
-    /// the image's. Returns the number of events. `tree` is kept from one location to the next.
-    pub fn translate_events(
-        &self,
-        place: usize,
-        [from, to]: [&Path; 2],
-        unified: &mut Unified,
-        tree: &mut Vec<(u32, u32)>,
-    ) -> io::Result<u64> {
-        let mut translator = Translator {
-            stacks: self,
-            of_nodes: &self.contexts[place],
-            contexts: Contexts {
-                unified,
-                tree,
-                previous: NONE,
-            },
-            open: Vec::new(),
-            caller: None,
-        };
-        // An earlier attempt may have linked it into an archive.
-        crate::unless_absent(std::fs::remove_file(to))?;
-        let mut output = Output {
-            file: File::create(to)?,
-            at: Position::START,
-            chunk: vec![0; CHUNK_SIZE as usize],
-            len: 0,
-            events: 0,
-            time: None,
-        };
-        let (input, mut chunk) = (File::open(from)?, Vec::with_capacity(CHUNK_SIZE as usize));
-        while (&input).take(CHUNK_SIZE).read_to_end(&mut chunk)? > 0 {
-            let records = chunk.get(Position::START.offset as usize..);
-            let mut decoder = Decoder::new(records.unwrap_or_default());
-            while let Some(record) = decoder.next()? {
-                if let Some(event) = translator.translate(record.event) {
-                    output.put(&record, &event)?;
-                }
-            }
-            chunk.clear();
-        }
-        let end = output.flush()?;
-        block::finish(&output.file, CHUNK_SIZE, end)?;
-        Ok(end.events)
-    }
+/// Makes the second of `files` of the first, which belongs to the location at `place` among the
+/// image's. Returns the number of events. `tree` is kept from one location to the next.
+pub(in crate::local) fn translate_events(
+    stacks: Option<&Stacks>,
+    (mapping, place): (&Mapping, usize),
+    files: [&Path; 2],
+    unified: &mut Unified,
+    tree: &mut Vec<(u32, u32)>,
+) -> io::Result<u64> {
+    let mut translator = Translator {
+        mapping,
+        of_nodes: stacks.map_or(&[], |stacks| &stacks.contexts[place]),
+        contexts: Contexts {
+            unified,
+            tree,
+            previous: NONE,
+        },
+        open: Vec::new(),
+        caller: None,
+    };
+    rewrite(files, |event| translator.translate(event))
 }

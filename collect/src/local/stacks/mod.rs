@@ -11,6 +11,7 @@ mod tree;
 use super::warnings::Warnings;
 use crate::merge::{Mapping, Unified};
 use crate::sampled::{HITS, OFF_CPU};
+pub(super) use events::translate_events;
 use functions::Functions;
 use partitur_spool::image::Node;
 use partitur_spool::layout::{RecordKind, flags};

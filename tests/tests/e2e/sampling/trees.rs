@@ -220,3 +220,19 @@ fn mpi_and_openmp_lie_below_their_callers() {
         assert_samples_rebuilt(&scratch.experiment());
     }
 }
+
+#[test]
+fn a_job_with_one_sampled_rank_has_calling_contexts_throughout() {
+    let scratch = Scratch::new();
+    let program = Mpi::Open.compile(&scratch, "sampling/hybrid.c", &["-O1", "-g", "-fopenmp"]);
+    let launch = Mpi::Open.measure(&scratch, 1, &program);
+    let launch = launch.args([":", "-n", "1", "partitur", "run", "--sample"]);
+    launch.arg(&program).env("OMP_WAIT_POLICY", "passive").ok();
+
+    let profile = scratch.profile();
+    assert!(warnings(&profile).contains(&"unsampled_processes"));
+    assert_eq!(profile.node("MPI_Allreduce").visits(), 2);
+    assert_eq!(profile.node("main/exchange/MPI_Allreduce").visits(), 2);
+    assert_sound(&scratch);
+    assert_samples_rebuilt(&scratch.experiment());
+}

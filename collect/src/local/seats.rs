@@ -1,0 +1,101 @@
+//! Puts threads that come and go on as few seats as there were threads at once.
+
+use super::Process;
+use crate::merge::Unified;
+use partitur_spool::{Definition, Kind};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Keeps an anchor file small.
+const MOST_SEATS: usize = 4096;
+
+/// In nanoseconds: the beginning, the end, and the time on a processor.
+type Life = [u64; 3];
+
+/// Adds the times of a process that has neither MPI nor OpenMP, if those of all its threads are known.
+pub(super) fn add_seats(process: &Process, rank: u32, unified: &mut Unified) {
+    let (mut main, mut others) = (None, Vec::new());
+    for definition in &process.image.definitions {
+        match *definition {
+            Definition::ThreadLife {
+                location: 0,
+                began,
+                ended,
+                ran,
+            } => main = Some([began, ended, ran]),
+            Definition::ThreadLife {
+                began, ended, ran, ..
+            } => others.push([began, ended, ran]),
+            _ if matches!(definition.kind(), Kind::Rank | Kind::Worker) => return,
+            _ => {}
+        }
+    }
+    let main = main.filter(|_| others.len() + 1 == process.image.locations.len());
+    if let Some(text) = main.and_then(|main| describe(main, others)) {
+        let text = text.as_bytes();
+        unified.add(&Definition::Seats { rank, text });
+    }
+}
+
+/// The time on a processor, and the length.
+fn times([began, ended, ran]: Life) -> [u64; 2] {
+    let lived = ended.saturating_sub(began);
+    [ran.min(lived), lived]
+}
+
+fn add(seats: &mut Vec<[u64; 2]>, seat: usize, times: [u64; 2]) {
+    seats.resize(seats.len().max(seat + 1), [0; 2]);
+    for (sum, time) in seats[seat].iter_mut().zip(times) {
+        *sum = sum.saturating_add(time);
+    }
+}
+
+/// Threads have no identity from batch to batch, so the busiest of each share a seat, and so on.
+fn add_batch(seats: &mut Vec<[u64; 2]>, batch: &mut Vec<[u64; 2]>) {
+    batch.sort_unstable_by_key(|&times| Reverse(times));
+    for (seat, times) in batch.drain(..).enumerate() {
+        add(seats, seat + 1, times);
+    }
+}
+
+/// `ALONE,RAN/LIVED,...` in nanoseconds: how long the main thread lived without others, then the
+/// times of its seat and of each other.
+fn describe(main: Life, mut others: Vec<Life>) -> Option<String> {
+    let (mut seats, mut alone, mut covered) = (vec![times(main)], times(main)[1], main[0]);
+    let (mut batch, mut free) = (Vec::new(), Vec::new());
+    // The end, length and seat of each thread that lives.
+    let mut taken = BinaryHeap::<Reverse<(u64, u64, usize)>>::new();
+    others.sort_unstable();
+    for life @ [began, ended, _] in others {
+        alone = alone.saturating_sub(ended.min(main[1]).saturating_sub(began.max(covered)));
+        covered = covered.max(ended);
+        let lived = times(life)[1];
+        // A thread that is not joined may still be on its way out when its successor begins.
+        while let Some(&Reverse((end, length, seat))) = taken.peek()
+            && end.saturating_sub(began) <= length.min(lived) / 2
+        {
+            taken.pop();
+            free.push(seat);
+        }
+        if taken.is_empty() {
+            add_batch(&mut seats, &mut batch);
+            free.clear();
+        }
+        let seat = free.pop().unwrap_or(batch.len());
+        add(&mut batch, seat, times(life));
+        taken.push(Reverse((ended, lived, seat)));
+    }
+    add_batch(&mut seats, &mut batch);
+    let each = seats.iter().map(|[ran, lived]| format!(",{ran}/{lived}"));
+    (seats.len() <= MOST_SEATS).then(|| alone.to_string() + &each.collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_second_batch_takes_the_seats_of_the_first() {
+        let batches = vec![[50, 60, 7], [10, 52, 30], [51, 90, 39], [11, 20, 99]];
+        let text = super::describe([0, 100, 25], batches).unwrap();
+        assert_eq!(text, "20,25/100,69/81,16/19");
+    }
+}

@@ -121,9 +121,7 @@ fn whole_program(workshop: &Workshop, prefix: &Path, sources: &[&str], arguments
 }
 
 fn main() {
-    let prefix = Program::C
-        .prefix()
-        .expect("run this with `cargo xtask bench`");
+    let prefix = partitur_benches::installed("");
     let words = Vec::from_iter(env::args().skip(1));
     let words = Vec::from_iter(words.iter().map(String::as_str));
     let workshop = Workshop::default();

@@ -5,9 +5,8 @@
 //! CPU time of the process less that of the plain one, start-up and writing included, for each call.
 
 use partitur_analysis::io::Files;
-use partitur_benches::median;
 use partitur_benches::programs::{Program, Workshop, cost_of, succeed};
-use std::env;
+use partitur_benches::{is_wanted, library, median, verdict};
 use std::path::Path;
 use std::process::Command;
 
@@ -43,9 +42,7 @@ fn run(workshop: &Workshop, program: &Path, mode: Mode, work: (&str, u64), calls
     let mut command = workshop.command(program);
     command.args([work.0, &work.1.to_string()]);
     if mode != Plain {
-        let prefix = Program::C.prefix();
-        let prefix = prefix.expect("run this with `cargo xtask bench`");
-        command.env("LD_PRELOAD", prefix.join("lib/libpartitur.so.1"));
+        command.env("LD_PRELOAD", library());
     }
     let is_recorded = matches!(mode, Profile | Trace);
     if is_recorded {
@@ -54,8 +51,7 @@ fn run(workshop: &Workshop, program: &Path, mode: Mode, work: (&str, u64), calls
     }
     let cost = cost_of(&mut command);
     if is_recorded {
-        let profile = partitur_cube::Reader::open(workshop.experiment().join("profile.cubex"));
-        let files = Files::of_profile(profile.unwrap().definitions()).files;
+        let files = Files::of_profile(workshop.profile().definitions()).files;
         let counted = files
             .iter()
             .map(|it| it.read.calls + it.write.calls + it.other.calls);
@@ -66,8 +62,7 @@ fn run(workshop: &Workshop, program: &Path, mode: Mode, work: (&str, u64), calls
 }
 
 fn main() {
-    let (workshop, wanted) = (Workshop::default(), Vec::from_iter(env::args().skip(1)));
-    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|it| name.contains(it));
+    let workshop = Workshop::default();
     let (floor, program) = (
         workshop.build(Program::UnmeasuredRust, "floor"),
         workshop.join("io"),
@@ -93,8 +88,8 @@ fn main() {
         let plain = median(runs.map(|run| run[0]));
         print!("{name:28}{floor:5.1}{plain:8.1}{:11.1}", added(NotAsked));
         for added in [Profile, Trace].map(added) {
-            let verdict = if added / floor > TARGET { ">" } else { "≤" };
-            print!("{added:10.1}{:5.1} {verdict} {TARGET}", added / floor);
+            let floors = added / floor;
+            print!("{added:10.1}{floors:5.1} {}", verdict(floors, Some(TARGET)));
         }
         println!();
     }

@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -165,9 +165,7 @@ fn time(program: impl AsRef<Path>, options: &[&str], file: &Path) -> Option<[f64
 }
 
 fn main() -> io::Result<()> {
-    let prefix =
-        std::env::var_os("PARTITUR_PREFIX").expect("run this with `cargo xtask bench report`");
-    let partitur = PathBuf::from(prefix).join("bin/partitur");
+    let partitur = partitur_benches::installed("bin/partitur");
     let report = |options: &[&str], file: &Path| {
         time(&partitur, &[&["report"], options].concat(), file).expect("a report")
     };

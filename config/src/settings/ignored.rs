@@ -71,7 +71,7 @@ pub const IGNORED: &[Ignored] = &[
     unnecessary("the tables of MPI objects grow as needed", &[
         "MPI_MAX_COMMUNICATORS", "MPI_MAX_WINDOWS", "MPI_MAX_EPOCHS", "MPI_MAX_ACCESS_EPOCHS", "MPI_MAX_GROUPS",
     ]),
-    unsupported("MPI's allocations are not recorded", OFF, &["MPI_MEMORY_RECORDING"]),
+    unsupported("MPI_Alloc_mem counts only as the malloc beneath it", OFF, &["MPI_MEMORY_RECORDING"]),
     unsupported("waiting times are found in the trace, not during the run", OFF, &["MPI_ONLINE_ANALYSIS"]),
     unsupported("SHMEM calls are not recorded", OFF, &["SHMEM_MEMORY_RECORDING"]),
     unsupported("OpenMP's devices are not measured", OFF, &[

@@ -60,9 +60,11 @@ unsafe impl GlobalAlloc for Allocator {
 /// What `work` allocates must be freed by it or live in the modules, and it must free nothing else.
 pub(crate) fn with_modules(work: impl FnOnce(&mut Modules) -> u32) -> Option<u32> {
     let me = std::process::id();
-    let mut earlier = LOCK.swap(me, Acquire);
+    let (mut earlier, mut pause) = (LOCK.swap(me, Acquire), Duration::from_micros(20));
     while earlier == me {
-        std::thread::sleep(Duration::from_micros(20));
+        std::thread::sleep(pause);
+        // Hundreds of threads that ask often would keep the holder from its core.
+        pause = (pause + pause / 4).min(Duration::from_millis(50));
         earlier = LOCK.swap(me, Acquire);
     }
     let (heap, modules) = (&raw mut HEAP, &raw mut MODULES);

@@ -166,7 +166,8 @@ pub(crate) fn discover(address: usize) -> Option<&'static Module> {
         let image = starts.find_map(|start| Image::at(start, &mapping));
         mapping.is_code.then(|| add(&mapping, image))
     };
-    stacks::with_private_heap(search)?
+    // Many threads may have waited for the one that has found it.
+    stacks::with_private_heap(|| find(address).or_else(search))?
 }
 
 fn add(mapping: &Mapping, image: Option<Image>) -> &'static Module {

@@ -78,8 +78,11 @@ pub fn end_process(directory: &Path, own: &Recording, root: bool) -> io::Result<
     // Not before the lock: another process would collect this one and remove its files.
     let image = own.seal();
     let collected = lock.and_then(|_lock| {
+        if !root && spools::witness_goes_on(&folder, own.process) {
+            return own.save(&image).map(|()| Vec::new());
+        }
         let mut all = spools::survey_others(&folder, Some(own.process))?;
-        let is_last = all.iter().all(|(_, state)| *state == State::Over);
+        let is_last = !spools::choose_witness(&folder, &all);
         if !is_last {
             own.save(&image)?;
         }

@@ -2,10 +2,13 @@
 
 use partitur_spool::layout::flags;
 use partitur_spool::{Fate, Image, Liveness, ProcessName};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
+
+/// In the spool folder: the name of a process that was running when another ended.
+const WITNESS: &str = "witness";
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum State {
@@ -54,6 +57,27 @@ pub(crate) fn survey_others(
     (0..names.len())
         .map(|index| Ok((names[index].clone(), state_of(index)?)))
         .collect()
+}
+
+/// Notes the first of `all` that is not over, for [`witness_goes_on`], and says whether there is one.
+pub(crate) fn choose_witness(folder: &Path, all: &[(ProcessName, State)]) -> bool {
+    let witness = all.iter().find(|(_, state)| *state != State::Over);
+    // Without the file the next process surveys them all.
+    witness
+        .inspect(|(name, _)| _ = fs::write(folder.join(WITNESS), name.to_string()))
+        .is_some()
+}
+
+/// Whether some process is known to outlast `own`. It spares each of thousands a [`survey`].
+pub(crate) fn witness_goes_on(folder: &Path, own: &ProcessName) -> bool {
+    let goes_on = || {
+        let name = ProcessName::parse(&fs::read_to_string(folder.join(WITNESS)).ok()?)?;
+        let (_, _, fate) = status(&File::open(name.image(folder)).ok()?).ok()?;
+        // Only a survey can follow a process through `exec`.
+        let is_other = fate == Fate::Unknown && name != *own && !name.became(own);
+        Some(is_other && state(&name, folder).ok()? != State::Over)
+    };
+    goes_on().unwrap_or(false)
 }
 
 /// The flags, the interval and the fate of an image.

@@ -80,14 +80,17 @@ impl ProcessName {
     pub fn all_in(folder: &Path) -> io::Result<Vec<Self>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(folder)? {
-            names.extend(entry?.file_name().to_str().and_then(Self::of_image));
+            let file = entry?.file_name();
+            let name = file.to_str().and_then(|it| it.strip_suffix(Self::IMAGE));
+            names.extend(name.and_then(Self::parse));
         }
         names.sort();
         Ok(names)
     }
 
-    fn of_image(file_name: &str) -> Option<Self> {
-        let (rest, program) = file_name.strip_suffix(Self::IMAGE)?.rsplit_once('_')?;
+    /// The name that is displayed as `text`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (rest, program) = text.rsplit_once('_')?;
         let (rest, started) = rest.rsplit_once('_')?;
         let (host, pid) = rest.rsplit_once('_')?;
         let name = Self {
@@ -96,7 +99,7 @@ impl ProcessName {
             pid: pid.parse().ok()?,
             program: program.parse().ok()?,
         };
-        (format!("{name}{}", Self::IMAGE) == file_name).then_some(name)
+        (name.to_string() == text).then_some(name)
     }
 
     /// Its image in `folder`.

@@ -85,6 +85,19 @@ fn a_script_under_run_gives_one_experiment_with_one_clock() {
 }
 
 #[test]
+fn a_process_of_a_long_script_does_not_look_at_all_earlier_ones() {
+    for case in Case::both() {
+        let script = "for i in $(seq 30); do $0 exit; done; strace -o calls -e openat $0 exit; :";
+        let run = case.measure("partitur").args(["run", "sh", "-c", script]);
+        run.arg(survivor()).ok();
+        let calls = std::fs::read_to_string(case.scratch.join("calls")).unwrap();
+        let images = calls.matches(".image").count();
+        assert!((1..15).contains(&images), "{calls}");
+        case.results().have(&[("step", 31_000)]).are_clean();
+    }
+}
+
+#[test]
 fn multiprocessing_under_run_gives_one_experiment() {
     let program = "
 import ctypes, multiprocessing

@@ -17,7 +17,9 @@ pub use trace::{Event, Record, Trace, count_enters, otf2_print};
 #[track_caller]
 fn ask_python<T: DeserializeOwned>(script: &str, file: &Path) -> T {
     let script = workspace().join("tests/src/judges").join(script);
-    let finished = Run::new("python3").args([&script, file]).ok();
+    // NumPy's idle threads would spin for a quarter of a reader's time.
+    let python = Run::new("python3").env("OPENBLAS_NUM_THREADS", "1");
+    let finished = python.args([&script, file]).ok();
     assert_eq!(finished.stderr, "", "while reading {}", file.display());
     serde_json::from_str(&finished.stdout).unwrap()
 }

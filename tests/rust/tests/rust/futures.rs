@@ -64,11 +64,6 @@ fn a_guard_held_across_an_await_is_reported_and_takes_in_no_other_task() {
         &profile,
         &[("task", 1), ("task/held", 1), ("other task", 1)],
     );
-    assert!(
-        profile
-            .attributes
-            .keys()
-            .any(|key| key.starts_with("partitur::warning::"))
-    );
+    assert!(!profile.warnings().is_empty());
     assert_eq!(scratch.trace().call_paths()["task"], 2);
 }

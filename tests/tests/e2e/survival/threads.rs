@@ -95,7 +95,7 @@ fn recording_goes_on_after_jumps_out_of_events() {
 
 #[test]
 fn two_hundred_thousand_names_and_a_depth_of_fifty_thousand() {
-    for (shape, size) in [("names", 200_000), ("deep", 50_000)] {
+    for (shape, size) in [("names", 200_000), ("names", 66_000), ("deep", 50_000)] {
         for case in Case::both() {
             assert_eq!(
                 case.measure(survivor())
@@ -104,12 +104,13 @@ fn two_hundred_thousand_names_and_a_depth_of_fifty_thousand() {
                     .stderr,
                 ""
             );
-            // Listing this many names takes `otf2-print` minutes, and reading them seconds.
-            let anchor = case.scratch.experiment().join("traces.otf2");
-            if shape == "deep" {
-                assert_eq!(count_enters(case.scratch.experiment())["deep"], size);
-            } else if case.spool == "copied" {
-                partitur_tests::otf2_print(anchor, &["--silent"]);
+            // The time of `otf2-print` grows with the square of the names.
+            if size < 100_000 {
+                let enters = count_enters(case.scratch.experiment());
+                let ours = enters
+                    .iter()
+                    .filter(|(name, _)| name.starts_with(&shape[..4]));
+                assert_eq!(ours.map(|(_, count)| count).sum::<u64>(), size);
             }
             // pycubexr recurses, and takes minutes for this many nodes.
             let profile = Reader::open(case.scratch.experiment().join("profile.cubex")).unwrap();

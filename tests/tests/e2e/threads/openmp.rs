@@ -74,8 +74,7 @@ fn a_killed_run_still_ends_its_workers_with_their_team() {
     let compiler = "partitur cc --nocompiler gcc -fopenmp";
     let program = build(&scratch, compiler, "openmp.c");
     measure(&scratch, &program).arg("killed").run();
-    let recover = scratch.partitur("recover");
-    recover.arg(scratch.experiment()).ok();
+    scratch.partitur("recover experiment").ok();
     assert_waiting_is_apart(&scratch.profile());
     assert_eq!(scratch.trace().of_kind("ThreadTeamEnd").count(), 4);
 }
@@ -85,10 +84,8 @@ fn a_run_that_is_killed_in_a_task_leaves_a_sound_trace() {
     let scratch = Scratch::new();
     let program = build(&scratch, "partitur cc gcc -fopenmp", "openmp.c");
     measure(&scratch, &program).arg("abandoned").run();
-    for command in ["recover", "check"] {
-        let run = scratch.command("partitur").arg(command);
-        run.arg(scratch.experiment()).ok();
-    }
+    scratch.partitur("recover experiment").ok();
+    scratch.partitur("check experiment").ok();
     assert_visits(&scratch.profile(), &[("task", 2)]);
 }
 

@@ -50,6 +50,7 @@ use crate::replay::{Context, Stage};
 use calls::Classes;
 use ledger::Ledger;
 use meetings::Meetings;
+use notes::Batch;
 use reader::Reader;
 use stays::{Mark, Results};
 
@@ -114,27 +115,24 @@ impl Waits {
         let watch = &mut |message: &Message<Mark>| watch(meetings::delivery(message, threads));
         let mut meetings = Meetings::new(stage, count, &results, watch);
         let mut ledger = Ledger::new(&waits.threads);
-        let mut delays = Vec::new();
-        rounds::read(&mut readers, progress, |batches, time| {
-            let mut added = Ok(());
-            rayon::in_place_scope(|scope| {
-                scope.spawn(|_| {
-                    added = ledger.add(&mut delays);
-                    ledger.blame.add(batches);
-                });
-                for (process, batch) in stage.processes.iter().zip(batches) {
-                    meetings.add(process.group, batch);
-                }
-                meetings.settle(time);
-            });
-            std::mem::swap(&mut delays, &mut results.delays.borrow_mut());
+        let meet = |batches: &[Batch], time| {
+            for (process, batch) in stage.processes.iter().zip(batches) {
+                meetings.add(process.group, batch);
+            }
+            meetings.settle(time);
             if meetings.unmatched() > MOST_UNMATCHED {
                 return Err(io::Error::other(format!(
                     "more than {MOST_UNMATCHED} sends and receives lack their partner: \
                      trace all ranks, and switch recording off and on in all of them together"
                 )));
             }
-            added
+            let room = Vec::with_capacity(results.delays.borrow().len());
+            Ok(results.delays.replace(room))
+        };
+        let mut delays = rounds::read(&mut readers, progress, meet, |batches, mut delays| {
+            ledger.add(&mut delays)?;
+            ledger.blame.add(batches);
+            Ok(())
         })?;
         ledger.add(&mut delays)?;
         let rest = meetings.finish();

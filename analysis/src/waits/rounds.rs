@@ -18,13 +18,15 @@ const MOST_ROUND: usize = 1 << 21;
 const LEAST_ROUNDS: usize = 32;
 const LEAST_BATCH: usize = 128;
 
-/// Hands `take` a batch of each process, round by round, while the next ones are read; and
-/// the time before which it has had everything.
-pub(super) fn read(
+/// Hands `take` a batch of each process, round by round, with the time before which it has had
+/// everything. `follow` gets the same batches meanwhile, and what `take` made of the round before;
+/// and the next ones are read. Returns what `take` made of the last.
+pub(super) fn read<T: Default + Send>(
     readers: &mut [Reader],
     progress: &Progress,
-    mut take: impl FnMut(&[Batch], u64) -> io::Result<()>,
-) -> io::Result<()> {
+    mut take: impl FnMut(&[Batch], u64) -> io::Result<T>,
+    mut follow: impl FnMut(&[Batch], T) -> io::Result<()> + Send,
+) -> io::Result<T> {
     // A busy process needs more room than the others to advance as far.
     let size = |reader: &Reader| reader.scribe.process.events as f64 + 1.0;
     let all: f64 = readers.iter().map(size).sum();
@@ -35,16 +37,20 @@ pub(super) fn read(
     let batch = |reader: &Reader| Batch::new(reader.scribe.process);
     let mut batches: Vec<_> = readers.iter().map(batch).collect();
     let (mut span, mut reported) = (0_u64, 0);
+    let mut taken = T::default();
     while let Some(start) = readers.iter().filter_map(|it| it.weave.now()).min() {
         let limit = start.saturating_add(span);
-        let mut shortfall = None;
-        rayon::in_place_scope(|scope| {
+        let (mut shortfall, mut followed) = (None, Ok(()));
+        // Only the reading can be shared, so it comes last and fills the gaps.
+        taken = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| followed = follow(&batches, taken));
             scope.spawn(|_| {
                 let read = |(reader, &room): (&mut Reader, _)| reader.read(limit, room);
                 shortfall = readers.par_iter_mut().zip(&rooms).filter_map(read).min();
             });
             take(&batches, start)
         })?;
+        followed?;
         // The next round is about as long as the busiest process has room for.
         span = match shortfall {
             Some(reached) => reached.saturating_sub(start).max(span / 4) / 8 * 7,
@@ -58,5 +64,6 @@ pub(super) fn read(
         }
         progress.advance(read - std::mem::replace(&mut reported, read));
     }
+    follow(&batches, taken)?;
     take(&batches, u64::MAX)
 }

@@ -2,19 +2,37 @@
 
 /** @import { Data } from "page/schema.js" */
 
-/** @param {string} name */
-function section(name) {
-  const holder = document.getElementById(`section-${name}`);
-  const text = atob(holder?.textContent ?? "");
-  holder?.remove();
+/** @param {string} line */
+function unpack(line) {
+  const text = atob(line);
   const packed = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
-  return new Response(new Response(packed).body?.pipeThrough(new DecompressionStream("gzip")));
+  const stream = new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).arrayBuffer();
+}
+
+/**
+ * Each line of a section is packed by itself.
+ * @param {string} name
+ */
+async function section(name) {
+  const holder = document.getElementById(`section-${name}`);
+  if (!holder) throw new Error(`the section ${name} is missing`);
+  const lines = (holder.textContent ?? "").split(/\s+/).filter((line) => line !== "");
+  holder.remove();
+  const pieces = await Promise.all(lines.map(unpack));
+  const whole = new Uint8Array(pieces.reduce((sum, piece) => sum + piece.byteLength, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    whole.set(new Uint8Array(piece), offset);
+    offset += piece.byteLength;
+  }
+  return whole.buffer;
 }
 
 const [json, ...binary] = await Promise.all([
-  section("data").json(),
-  ...["spread", "lanes", "curves", "arrows"].map((name) => section(name).arrayBuffer()),
+  section("data").then((bytes) => new Response(bytes).json()),
+  ...["spread", "lanes", "curves", "arrows"].map(section),
 ]);
 
 /** @type {Data} */

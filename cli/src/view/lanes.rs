@@ -1,11 +1,11 @@
 //! Encodes a timeline. The decoders are in `page/src/timeline`.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use partitur_analysis::messages::Delivery;
 use partitur_analysis::timeline::{Curve, Lane, Timeline};
 use partitur_analysis::waits::Waits;
 use partitur_otf2::LocationId;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::places::Places;
@@ -135,7 +135,7 @@ pub fn write_arrows(
     let lanes = lane_numbers(timeline, places);
     let ends = |it: &Delivery| Some((it.sent, *lanes.get(&it.from)?, *lanes.get(&it.to)?));
     let mut arrows: Vec<_> = (messages.iter().filter_map(|it| Some((ends(it)?, it)))).collect();
-    arrows.sort_unstable_by_key(|arrow| arrow.0);
+    arrows.par_sort_unstable_by_key(|arrow| arrow.0);
     let mut before = timeline.start;
     for &((sent, from, to), message) in &arrows {
         let (step, flight) = (difference(before, sent), difference(sent, message.received));

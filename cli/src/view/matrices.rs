@@ -1,9 +1,11 @@
 //! Messages and waits, from rank to rank.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use partitur_analysis::timeline::{Traffic, Volume};
 use partitur_analysis::waits::{Kind, Wait, Waits};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::places::{Place, Places};
@@ -25,9 +27,11 @@ fn matrix(name: &str, unit: &str, ranks: u32, cells: impl Iterator<Item = Cell>)
     let mut largest: Vec<Cell> = Vec::new();
     for cell @ (row, column, value) in cells {
         sums[(row / block * side + column / block) as usize] += value;
-        let place = largest.partition_point(|it| (it.2, row, column) > (value, it.0, it.1));
-        largest.insert(place, cell);
-        largest.truncate(LISTED);
+        if largest.get(LISTED - 1).is_none_or(|least| value >= least.2) {
+            let place = largest.partition_point(|it| (it.2, row, column) > (value, it.0, it.1));
+            largest.insert(place, cell);
+            largest.truncate(LISTED);
+        }
     }
     let cells = (0..).zip(sums).filter(|&(_, sum)| sum > 0.0);
     let cells: Vec<Cell> = cells.map(|(at, sum)| (at / side, at % side, sum)).collect();
@@ -80,27 +84,32 @@ pub fn of_waits(waits: &Waits, places: &Places) -> Vec<Value> {
         } if is_threads => number,
         Place { rank, .. } => rank,
     };
-    let mut sums = BTreeMap::<Option<Kind>, HashMap<(u32, u32), f64>>::new();
-    for wait in &waits.waits {
-        let Some(cause) = wait.cause_thread else {
-            continue;
-        };
-        for kind in [None, Some(wait.kind)] {
-            let cell = (who(wait.thread), who(cause));
-            *sums.entry(kind).or_default().entry(cell).or_default() += wait.seconds;
-        }
-    }
-    let of = |(kind, cells): (Option<Kind>, HashMap<_, _>)| {
-        let cells = cells
-            .into_iter()
-            .map(|((row, column), it)| (row, column, it));
+    let who: Vec<_> = (0..waits.threads.len() as u32).map(who).collect();
+    let caused = waits.waits.iter().filter_map(|wait| {
+        let cell = (
+            who[wait.thread as usize],
+            who[wait.cause_thread? as usize],
+            wait.seconds,
+        );
+        Some((wait.kind, cell))
+    });
+    let mut parts: Vec<_> = caused.collect();
+    parts.par_sort_by_key(|&(_, (row, column, _))| u64::from(row) << 32 | u64::from(column));
+    let mut kinds = BTreeSet::new();
+    kinds.extend(parts.iter().map(|part| part.0));
+    let of = |kind: Option<Kind>| {
+        let pairs = parts.chunk_by(|(_, a), (_, b)| (a.0, a.1) == (b.0, b.1));
+        let cells = pairs.filter_map(|pair| {
+            let own = pair
+                .iter()
+                .filter(|part| kind.is_none_or(|kind| part.0 == kind));
+            own.map(|part| part.1).reduce(|a, b| (a.0, a.1, a.2 + b.2))
+        });
         matrix(&kind.map_or("all waiting".into(), label), "s", size, cells)
     };
-    let only_one_kind = sums.len() == 2;
-    sums.into_iter()
-        .skip(only_one_kind.into())
-        .map(of)
-        .collect()
+    let all = (kinds.len() > 1).then_some(None);
+    let shown: Vec<_> = all.into_iter().chain(kinds.into_iter().map(Some)).collect();
+    shown.into_par_iter().map(of).collect()
 }
 
 /// The waiting of each kind in each call path, with who suffered and who caused most of it.
@@ -139,12 +148,14 @@ pub fn wait_rows(
 
 /// The value of `key` that has the most waiting.
 fn longest(waits: &[&Wait], key: impl Fn(&Wait) -> Option<u32>) -> Option<u32> {
-    let mut sums = BTreeMap::<u32, f64>::new();
+    let mut sums = HashMap::<u32, f64>::default();
     for wait in waits {
         if let Some(key) = key(wait) {
             *sums.entry(key).or_default() += wait.seconds;
         }
     }
-    let most = sums.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    let most = sums
+        .into_iter()
+        .max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
     most.map(|(key, _)| key)
 }

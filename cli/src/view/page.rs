@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use base64::display::Base64Display;
 use base64::prelude::*;
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -14,6 +13,8 @@ pub const SIGNATURE: &str = r#"<meta name="generator" content="partitur view""#;
 
 const TEMPLATE: &str = include_str!("../../page/index.html");
 const STYLE: &str = include_str!("../../page/style.css");
+/// A section is packed in pieces of this many bytes, so that all cores can help.
+const PIECE: usize = 1 << 18;
 const SLOT: &str = "<!-- content -->";
 
 macro_rules! modules {
@@ -53,8 +54,10 @@ pub fn assemble(sections: &Sections) -> io::Result<Vec<u8>> {
         ("curves", &sections.curves),
         ("arrows", &sections.arrows),
     ];
-    let packed = named.par_iter().map(|(_, bytes)| pack(bytes));
-    let packed: Vec<_> = packed.collect::<io::Result<_>>()?;
+    let packed = named
+        .par_iter()
+        .map(|(_, bytes)| bytes.par_chunks(PIECE).map(pack).collect());
+    let packed: Vec<Vec<_>> = packed.collect::<io::Result<_>>()?;
     let address = |code| {
         format!(
             "data:text/javascript;base64,{}",
@@ -67,24 +70,23 @@ pub fn assemble(sections: &Sections) -> io::Result<Vec<u8>> {
     let map = json!({"imports": imports.collect::<Map<_, _>>()});
 
     let (before, after) = TEMPLATE.split_once(SLOT).expect("the template has it");
-    let size: usize = packed.iter().map(Vec::len).sum();
-    let mut page = Vec::with_capacity(size / 3 * 4 + (1 << 20));
+    let size: usize = packed.iter().flatten().map(String::len).sum();
+    let mut page = Vec::with_capacity(size + (1 << 20));
     writeln!(page, "{before}<style>\n{STYLE}</style>")?;
     writeln!(page, r#"<script type="importmap">{map}</script>"#)?;
-    for ((name, _), bytes) in named.iter().zip(packed) {
+    for ((name, _), pieces) in named.iter().zip(packed) {
         write!(page, r#"<script type="text/plain" id="section-{name}">"#)?;
-        writeln!(
-            page,
-            "{}</script>",
-            Base64Display::new(&bytes, &BASE64_STANDARD)
-        )?;
+        for piece in pieces {
+            writeln!(page, "{piece}")?;
+        }
+        writeln!(page, "</script>")?;
     }
     page.extend(after.as_bytes());
     Ok(page)
 }
 
-fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
+fn pack(bytes: &[u8]) -> io::Result<String> {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::new(2));
     gzip.write_all(bytes)?;
-    gzip.finish()
+    Ok(BASE64_STANDARD.encode(gzip.finish()?))
 }

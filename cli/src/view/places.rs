@@ -1,7 +1,8 @@
 //! The page knows a thread by its rank and its number there, as a profile does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use partitur_analysis::threads;
 use partitur_cube::LocationKind;
 use partitur_otf2::{Definitions, LocationGroupId, LocationId, LocationType};

@@ -125,7 +125,14 @@ impl Traced {
         let (timeline, places, waits) = (&self.timeline, &self.places, &self.waits);
         let rate = self.trace.clock.ticks_per_second as f64;
         let start = i128::from(timeline.start) - i128::from(self.trace.clock.global_offset);
-        let lanes = lanes::write_lanes(timeline, places, regions, &mut sections.lanes);
+        let (lanes, (arrows, wait_matrices)) = rayon::join(
+            || lanes::write_lanes(timeline, places, regions, &mut sections.lanes),
+            || {
+                let arrows =
+                    lanes::write_arrows(timeline, places, &self.traffic.kept, &mut sections.arrows);
+                (arrows, matrices::of_waits(waits, places))
+            },
+        );
         let has_lanes = lanes.get(0).is_some();
         let shown = json!({
             "ranks": ranges::list(&self.ranks),
@@ -137,7 +144,7 @@ impl Traced {
             "lanes": lanes,
             "criticalPath": lanes::critical_path(timeline, places, waits),
             "quantities": lanes::write_curves(timeline, places, rate, &mut sections.curves),
-            "arrows": lanes::write_arrows(timeline, places, &self.traffic.kept, &mut sections.arrows),
+            "arrows": arrows,
             "messages": self.traffic.wanted,
         });
         let region_of = |path: usize| {
@@ -147,7 +154,7 @@ impl Traced {
         json!({
             "timeline": has_lanes.then_some(shown),
             "messageMatrices": matrices::of_messages(&self.traffic, places),
-            "waitMatrices": matrices::of_waits(waits, places),
+            "waitMatrices": wait_matrices,
             "waits": matrices::wait_rows(waits, places, region_of),
         })
     }

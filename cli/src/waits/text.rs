@@ -1,6 +1,7 @@
 //! The waits for people.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::io::{Result, Write};
 use std::path::Path;
 
@@ -44,11 +45,11 @@ fn label(kind: Kind) -> &'static str {
 }
 
 /// The sum for each key, largest first.
-fn sums<K: Ord>(parts: impl Iterator<Item = (K, f64)>) -> Vec<(K, f64)> {
-    let mut sums = BTreeMap::<K, f64>::new();
+fn sums<K: Ord + Hash>(parts: impl Iterator<Item = (K, f64)>) -> Vec<(K, f64)> {
+    let mut sums = foldhash::HashMap::<K, f64>::default();
     parts.for_each(|(key, seconds)| *sums.entry(key).or_default() += seconds);
     let mut sums = Vec::from_iter(sums);
-    sums.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sums.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     sums
 }
 

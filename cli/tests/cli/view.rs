@@ -15,13 +15,13 @@ fn page(directory: &Path) -> String {
 
 fn section(page: &str, name: &str) -> Vec<u8> {
     let (_, rest) = page.split_once(&format!("id=\"section-{name}\">")).unwrap();
-    let packed = BASE64_STANDARD
-        .decode(rest.split_once('<').unwrap().0)
-        .unwrap();
     let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(&packed[..])
-        .read_to_end(&mut bytes)
-        .unwrap();
+    for line in rest.split_once('<').unwrap().0.lines() {
+        let packed = BASE64_STANDARD.decode(line).unwrap();
+        flate2::read::GzDecoder::new(&packed[..])
+            .read_to_end(&mut bytes)
+            .unwrap();
+    }
     bytes
 }
 

@@ -26,9 +26,9 @@ pub const CORES: &str = "partitur::cores";
 /// An attribute key; the value is the largest share of its run, in percent, for which a process's
 /// main thread was ready and had no core.
 pub const CORE_WAIT: &str = "partitur::core_wait";
-/// An attribute key, for a single process without MPI or OpenMP. The value is `ALONE,RAN/LIVED,...`
-/// in nanoseconds: how long the main thread lived without others; then, for it and each further
-/// thread, its time on a processor and its life. Threads that took each other's place count as one.
+/// An attribute key, for a single process without MPI or OpenMP. The value is `RAN/LIVED,...`: the
+/// nanoseconds on a processor and alive, first of the main thread while it had no others, then of
+/// it and of each further thread. Threads that took each other's place count as one.
 pub const SEATS: &str = "partitur::seats";
 
 /// An attribute key; the value is the seconds of the two clock reads of a visit.

@@ -141,10 +141,14 @@ impl Experiment {
             // Its job may have finished it meanwhile.
             Err(error) => {
                 let now = Self::in_directory(path)?;
-                if now.profile.is_none() && now.trace.is_none() {
-                    return Err(error).context(now.unfinished_error());
+                if now.profile.is_some() || now.trace.is_some() {
+                    Ok(now)
+                } else if error.kind() == std::io::ErrorKind::InvalidData {
+                    // Recovering would find the same.
+                    Err(error).with_context(|| format!("{} has no results", path.display()))
+                } else {
+                    Err(error).context(now.unfinished_error())
                 }
-                Ok(now)
             }
         }
     }

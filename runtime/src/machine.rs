@@ -48,6 +48,8 @@ pub(crate) struct Life {
     location: AtomicU32,
     began: AtomicU64,
     ran_before: AtomicU64,
+    main: AtomicI32,
+    main_before: AtomicU64,
 }
 
 /// The nanoseconds that a thread of this process has run, or 0 if it is gone.
@@ -65,6 +67,9 @@ impl Life {
         self.location.store(location, Relaxed);
         self.began.store(began, Relaxed);
         self.ran_before.store(ran_before, Relaxed);
+        let main = Pid::this().as_raw();
+        self.main.store(main, Relaxed);
+        self.main_before.store(processor_time(main), Relaxed);
         // Release: pairs with the Acquire of a thread that ends the process.
         self.thread.store(thread.as_raw(), Release);
     }
@@ -80,6 +85,13 @@ impl Life {
                 ended: clock::nanoseconds(ClockId::CLOCK_MONOTONIC),
                 ran: ran.saturating_sub(self.ran_before.load(Relaxed)),
             });
+            let main = self.main.load(Relaxed);
+            if thread != main {
+                session.registry.note(&Definition::MainBeside {
+                    before: self.main_before.load(Relaxed),
+                    after: processor_time(main),
+                });
+            }
         }
     }
 }

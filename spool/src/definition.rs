@@ -271,6 +271,8 @@ definitions! {
     /// A thread was measured from `began` to `ended` on the monotonic clock, and `ran` on a
     /// processor for this many of those nanoseconds.
     42 ThreadLife { location: u32, began: u64, ended: u64, ran: u64 }
+    /// What the main thread's processor clock showed as another thread's life began and ended.
+    40 MainBeside { before: u64, after: u64 }
     /// A file that stack frames are in; a path in square brackets is the name of a frame without one.
     41 Module { path: &'a [u8], build_id: &'a [u8] }
     /// `team` and `parent` are ids in events; see [`crate::layout::threads`].

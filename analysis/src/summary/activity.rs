@@ -81,6 +81,8 @@ impl Activity {
             "sampling" if name == "[off CPU]" => Self::Barrier,
             "mpi" => Self::of_mpi(call),
             _ if by_name && call.starts_with("MPI_") => Self::of_mpi(call),
+            // It waits for the command.
+            _ if name == "pclose" && role.starts_with("file io") => Self::Barrier,
             _ if role.starts_with("file io") => Self::Io,
             "openmp" => Self::of_openmp(name, role),
             "pthread" => Self::of_pthread(name).unwrap_or(Self::Threading),

@@ -11,6 +11,9 @@ use crate::marks;
 /// A main thread that runs for less than this share of the busiest thread's time beside the
 /// others only starts and awaits them.
 const ONLY_WAITS: f64 = 0.05;
+/// A thread that runs for less than this share of its life, and of the busiest thread's time, is
+/// there for something else than the work: a timer, a logger, or one that awaits signals.
+const ONLY_SLEEPS: f64 = 0.02;
 /// If all threads together run for less than this share of the run, processors do not limit it.
 const MOSTLY_ASLEEP: f64 = 0.25;
 
@@ -26,36 +29,47 @@ pub(super) struct Clocks {
     pub seats: Vec<Seat>,
     /// The main thread, if it has no seat of its own. What it ran is in that of the busiest.
     pub waiting_main: Option<Seat>,
+    /// The index of the seat that has the main thread's time.
+    main: usize,
+    /// How long the main thread ran while there was no other.
+    pub serial: f64,
+    /// The lives of the threads that only slept, which have no seats.
+    pub slept: f64,
 }
 
 impl Clocks {
     pub fn of(definitions: &Definitions) -> Option<Self> {
         let seconds = |text: &str| Some(text.parse::<u64>().ok()? as f64 / 1e9);
         let seat = |text: &str| {
-            let (ran, lived) = text.split_once('/')?;
+            // Earlier experiments have only the length of the main thread's time alone.
+            let (ran, lived) = text.split_once('/').unwrap_or((text, text));
             Some(Seat {
                 ran: seconds(ran)?,
                 lived: seconds(lived)?,
             })
         };
-        let (alone, seats) = definitions.attribute(marks::SEATS)?.split_once(',')?;
-        let (alone, mut seats) = (
-            seconds(alone)?,
-            seats.split(',').map(seat).collect::<Option<Vec<_>>>()?,
-        );
-        let (&mut main, others) = seats.split_first_mut()?;
-        let busiest = others.iter_mut().max_by(|a, b| a.ran.total_cmp(&b.ran));
-        let waiting_main = busiest
-            .filter(|it| main.ran - alone < ONLY_WAITS * it.ran)
-            .map(|busiest| {
-                busiest.ran += main.ran;
-                busiest.lived += alone.max(main.ran);
-                main
-            });
-        seats.drain(..usize::from(waiting_main.is_some()));
+        let all = definitions.attribute(marks::SEATS)?.split(',').map(seat);
+        let all = all.collect::<Option<Vec<_>>>()?;
+        let (&[alone, main], others) = all.split_first_chunk()?;
+        let most = others.iter().map(|it| it.ran).fold(main.ran, f64::max);
+        let (sleepers, mut seats): (Vec<Seat>, _) =
+            (others.iter()).partition(|it| it.ran < ONLY_SLEEPS * it.lived.min(most));
+        let serial = alone.ran.min(main.ran);
+        let busiest = (0..seats.len())
+            .max_by(|&a, &b| seats[a].ran.total_cmp(&seats[b].ran))
+            .filter(|&busiest| main.ran - serial < ONLY_WAITS * seats[busiest].ran);
+        if let Some(busiest) = busiest {
+            seats[busiest].ran += main.ran;
+            seats[busiest].lived += alone.lived.max(main.ran);
+        } else {
+            seats.insert(0, main);
+        }
         Some(Self {
             seats,
-            waiting_main,
+            waiting_main: busiest.map(|_| main),
+            main: busiest.unwrap_or(0),
+            serial,
+            slept: sleepers.iter().map(|it| it.lived).sum(),
         })
     }
 
@@ -64,9 +78,18 @@ impl Clocks {
         self.seats.iter().map(|seat| seat.ran).sum()
     }
 
-    /// Whether efficiencies mean something for a run of this length.
-    pub fn are_parallel(&self, seconds: f64) -> bool {
-        self.seats.len() > 1 && seconds > 0.0 && self.ran() >= MOSTLY_ASLEEP * seconds
+    /// Whether they say more than the regions do about a run of this length.
+    pub fn tell(&self, seconds: f64) -> bool {
+        let has_threads = self.seats.len() > 1 || self.waiting_main.is_some() || self.slept > 0.0;
+        has_threads && seconds > 0.0 && self.ran() >= MOSTLY_ASLEEP * seconds
+    }
+
+    /// The most and the mean that a seat ran, apart from the main thread's serial code.
+    pub fn busiest_and_mean(&self) -> [f64; 2] {
+        let each = self.seats.iter().enumerate();
+        let each = each.map(|(index, it)| it.ran - f64::from(index == self.main) * self.serial);
+        let mean = (self.ran() - self.serial) / self.seats.len() as f64;
+        [each.fold(0.0, f64::max), mean]
     }
 
     pub fn factors(&self, seconds: f64) -> Option<Factors> {
@@ -83,7 +106,8 @@ impl Clocks {
             .sum();
         let overhead = regions.openmp_overhead + regions.measurement;
         let rest = (lived - overhead - regions.io).max(0.0);
-        let waited = regions.waiting - self.waiting_main.map_or(0.0, |_| main_waiting);
+        let unseated = self.slept + self.waiting_main.map_or(0.0, |_| main_waiting);
+        let waited = (regions.waiting - unseated).max(0.0);
         let computation = (self.ran() - overhead).min(rest - waited).max(0.0);
         TimeSplit {
             computation,

@@ -52,7 +52,11 @@ fn by_count(definitions: &Definitions, job: &Job) -> Option<Warning> {
         else {
             continue;
         };
-        let threads = match job.plain_threads() {
+        let threads = match job.telling_clocks() {
+            // A main thread may only run while its pool sleeps.
+            Some(clocks) if clocks.waiting_main.is_none() && by_waiting(definitions).is_none() => {
+                clocks.seats.len() as f64 - 1.0
+            }
             Some(clocks) => clocks.seats.len() as f64,
             None => process.threads_at_once(job.seconds()),
         };

@@ -5,7 +5,7 @@ use partitur_cube::Definitions;
 use super::job::Job;
 use super::{Summary, Warning, cores};
 use crate::marks;
-use crate::wording::{brief_name, seconds};
+use crate::wording::{self, brief_name, seconds};
 
 /// The most serious first.
 pub(super) fn of(definitions: &Definitions, summary: &Summary, job: &Job) -> Vec<Warning> {
@@ -74,9 +74,13 @@ fn few_samples(summary: &Summary) -> Option<Warning> {
         .map(|entry| entry.costs.metrics[hits].own.to_f64())
         .sum();
     // Two standard errors of a share of one half.
-    let points = 100.0 / samples.max(1.0).sqrt();
-    let message = format!(
-        "With only {samples} samples, the shares of sampled functions can be off by {points:.0} points."
-    );
+    let points = 100.0 / samples.sqrt();
+    let message = match samples as u64 {
+        0 => "The run was too short for a sample, or spent its time off the CPU.".into(),
+        count => format!(
+            "With only {}, the shares of sampled functions can be off by {points:.0} points.",
+            wording::of(count as usize, "sample", "samples")
+        ),
+    };
     (samples < ENOUGH).then(|| Warning::new("few_samples", message))
 }

@@ -5,6 +5,7 @@ use partitur_cube::LocationKind;
 use super::Activity::{self, *};
 use super::clocks::Clocks;
 use super::ledger::Ledger;
+use super::pipes::Pipes;
 use super::ranks::{Ranks, is_mpi};
 use super::split::{Efficiency, Factors, TimeSplit};
 use crate::threads::number_in_team;
@@ -93,6 +94,7 @@ pub(super) struct Job {
     startup: f64,
     /// If they are known, and cover the same as all the rest.
     pub clocks: Option<Clocks>,
+    pub pipes: Pipes,
 }
 
 impl Job {
@@ -161,6 +163,7 @@ impl Job {
         Self {
             clocks: Clocks::of(definitions).filter(|_| is_plain),
             processes: members.iter().enumerate().filter_map(process).collect(),
+            pipes: ledger.pipes,
             has_openmp,
             longest,
             startup: starting.map(rest).fold(0.0, f64::max),
@@ -171,11 +174,14 @@ impl Job {
         self.longest.length()
     }
 
-    /// The clocks of a process that shares its work among threads without OpenMP.
+    /// The clocks of a process that has threads without OpenMP, and does not mostly sleep.
+    pub fn telling_clocks(&self) -> Option<&Clocks> {
+        self.clocks.as_ref().filter(|it| it.tell(self.seconds()))
+    }
+
+    /// The same, if several of them share the work.
     pub fn plain_threads(&self) -> Option<&Clocks> {
-        self.clocks
-            .as_ref()
-            .filter(|it| it.are_parallel(self.seconds()))
+        self.telling_clocks().filter(|it| it.seats.len() > 1)
     }
 
     fn ranks(&self) -> impl Iterator<Item = &Process> + Clone {
@@ -198,7 +204,7 @@ impl Job {
         let split = self.split_of_regions();
         let main = self.processes.iter().flat_map(|process| &process.team);
         let main_waiting = main.map(|seat| seat.sum(&[Barrier, Lock])).sum();
-        self.plain_threads()
+        self.telling_clocks()
             .map_or(split, |it| it.split(split, main_waiting))
     }
 

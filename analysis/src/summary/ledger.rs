@@ -4,6 +4,7 @@ use partitur_cube::Definitions;
 
 use super::Activity;
 use super::overhead::Prices;
+use super::pipes::Pipes;
 use super::ranks::{OverRanks, Ranks};
 use super::rows::{NodeRow, add_row};
 
@@ -19,6 +20,7 @@ pub(super) struct Ledger<'a> {
     pub forking: Vec<f64>,
     /// Its self time in the region that stands for the program.
     pub unmarked: Vec<f64>,
+    pub pipes: Pipes,
     pub prices: Prices,
     /// What recording its visits cost.
     pub recording: Vec<f64>,
@@ -35,6 +37,7 @@ impl<'a> Ledger<'a> {
             in_team: vec![false; locations],
             forking: vec![0.0; locations],
             unmarked: vec![0.0; locations],
+            pipes: Pipes::of(definitions),
             prices: Prices::of(definitions),
             recording: vec![0.0; locations],
             visits: 0.0,
@@ -42,8 +45,16 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn add(&mut self, node: usize, row: &NodeRow) {
-        add_row(&mut self.times[self.activities[node] as usize], &row.own);
         let region = &self.definitions.regions[self.definitions.call_nodes[node].region];
+        let (activity, piped) = (self.activities[node], self.pipes.share(region));
+        if activity == Activity::Io && piped > 0.0 {
+            for (activity, share) in [(Activity::Barrier, piped), (activity, 1.0 - piped)] {
+                let part = Vec::from_iter(row.own.iter().map(|time| time * share));
+                add_row(&mut self.times[activity as usize], &part);
+            }
+        } else {
+            add_row(&mut self.times[activity as usize], &row.own);
+        }
         let visits: f64 = row.visits.values.iter().sum();
         let price = self.prices.of_visits(
             region,
@@ -53,7 +64,7 @@ impl<'a> Ledger<'a> {
         for (sum, visits) in self.recording.iter_mut().zip(&row.visits.values) {
             *sum += visits * price;
         }
-        if self.activities[node] == Activity::Computation && region.paradigm == "measurement" {
+        if activity == Activity::Computation && region.paradigm == "measurement" {
             add_row(&mut self.unmarked, &row.own);
         }
         if region.role == "parallel" {

@@ -11,6 +11,7 @@ mod job;
 mod ledger;
 mod metrics;
 pub(crate) mod overhead;
+mod pipes;
 mod ranks;
 mod ratios;
 pub(crate) mod rows;

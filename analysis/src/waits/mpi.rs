@@ -86,9 +86,10 @@ impl Scribe<'_> {
         let (mut polling, mut stay) = (std::mem::take(polling), self.stay(index, call));
         let mut is_unsure = false;
         if is_poll {
-            (stay, is_unsure) = polling.stay(stay.thread, stay.path);
+            (stay, is_unsure) = polling.stay(stay.thread, stay.path, limits);
         } else if let Some(node) = polling.probe.filter(|_| receives && polling.repeats()) {
-            let (probes, is_unsure) = polling.stay(stay.thread, self.follower.path(index, node));
+            let (probes, is_unsure) =
+                polling.stay(stay.thread, self.follower.path(index, node), limits);
             let class = if is_unsure {
                 Class::PausingProbe
             } else {
@@ -97,11 +98,11 @@ impl Scribe<'_> {
             self.batch.notes.push(Note::Call(probes, class, 0));
         } else if call.class == Class::Blocking
             && polling.repeats()
-            && polling.bridge(call.start, has_regions, limits)
+            && polling.bridge(call.start, true, limits)
         {
-            // It has given up polling. A send begins when it does, whatever came before.
+            // It has given up polling, with no time for work since. A send begins when it does, whatever came before.
             let mut operations = self.threads[index].operations.iter();
-            if let (before, false) = polling.stay(stay.thread, stay.path)
+            if let (before, false) = polling.stay(stay.thread, stay.path, limits)
                 && operations.all(|it| {
                     matches!(
                         it.verb,
@@ -121,8 +122,11 @@ impl Scribe<'_> {
         let mut polling = std::mem::take(&mut thread.polling);
         // The collector has left the regions that were open, which says nothing.
         let spins = polling.repeats() && polling.bridge(end, false, self.limits);
-        let (stay, is_unsure) =
-            polling.stay(self.number(index), self.follower.path(index, polling.node));
+        let (stay, is_unsure) = polling.stay(
+            self.number(index),
+            self.follower.path(index, polling.node),
+            self.limits,
+        );
         (spins && !is_unsure).then_some(stay)
     }
 

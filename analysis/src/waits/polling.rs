@@ -10,6 +10,8 @@ use super::notes::Stay;
 pub(super) struct Limits {
     /// The longest gap that is only the loop itself.
     tight: u64,
+    /// If the mean of those is above this and dwarfs the calls, they are small pieces of work.
+    bare: u64,
     /// A loop that has spun for this long may lose its core, or write the trace, for `slice`.
     spinning: u64,
     slice: u64,
@@ -17,10 +19,11 @@ pub(super) struct Limits {
 
 impl Limits {
     pub fn new(ticks_per_second: f64) -> Self {
-        let [tight, spinning, slice] =
-            [5e-6, 200e-6, 50e-3].map(|it| (it * ticks_per_second) as u64);
+        let [tight, bare, spinning, slice] =
+            [5e-6, 1e-6, 200e-6, 50e-3].map(|it| (it * ticks_per_second) as u64);
         Self {
             tight,
+            bare,
             spinning,
             slice,
         }
@@ -36,6 +39,10 @@ pub(super) struct Loop {
     pub node: usize,
     crossings: u64,
     idle: u64,
+    /// Three parts of that: in calls up to a tight gap's length, in tight gaps, and in longer ones.
+    calls: u64,
+    gaps: u64,
+    held_up: u64,
     /// The longer gaps without any region: sleep, or unmarked work.
     paused: u64,
     /// The idle time since the latest of those, or the latest work.
@@ -67,8 +74,10 @@ impl Loop {
         let is_held_up = !has_regions && self.spun >= limits.spinning && gap <= limits.slice;
         let is_idle = gap <= limits.tight || is_held_up;
         self.end = time;
-        if is_idle {
-            self.idle += gap;
+        if gap <= limits.tight {
+            (self.idle, self.gaps) = (self.idle + gap, self.gaps + gap);
+        } else if is_held_up {
+            (self.idle, self.held_up) = (self.idle + gap, self.held_up + gap);
         } else if !has_regions {
             self.paused += gap;
         }
@@ -94,12 +103,16 @@ impl Loop {
         self.idle += ticks;
         // A call in which the thread gave up its core shows no spinning.
         self.spun += ticks.min(limits.tight);
+        self.calls += ticks.min(limits.tight);
         (self.polls, self.end, self.node, self.crossings) = (self.polls + 1, end, node, crossings);
     }
 
     /// The loop as one stay, and whether that is mostly pauses, of which nothing is known.
-    pub fn stay(&self, thread: u32, path: u32) -> (Stay, bool) {
-        let is_unsure = self.repeats() && self.paused > self.idle;
+    pub fn stay(&self, thread: u32, path: u32, limits: Limits) -> (Stay, bool) {
+        let works = self.gaps / self.polls.max(1) > limits.bare && self.gaps / 4 > self.calls;
+        // A thread loses its core in the calls too, which it does not if it turns to other work.
+        let turns_away = self.held_up / 2 > self.idle - self.held_up;
+        let is_unsure = self.repeats() && (self.paused > self.idle || works || turns_away);
         let ticks = self.idle + if is_unsure { self.paused } else { 0 };
         let (start, end) = (self.end.saturating_sub(ticks), self.end);
         (

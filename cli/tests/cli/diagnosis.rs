@@ -396,15 +396,21 @@ fn a_run_without_flaws_is_told_where_it_computes() {
     assert_eq!(distorted.report()["findings"].to_string(), "[]");
 }
 
-/// A run of 10 s in which each thread is in one region throughout, and `seats` has the seconds.
-fn plain_threads(seats: &str) -> Job {
-    let mut job = Job::new(1, 3)
-        .path("main", &[10.0, 0.0, 0.0])
-        .path("work", &[0.0, 8.0, 8.0]);
+/// One process without MPI or OpenMP.
+fn process(threads: usize) -> Job {
+    let mut job = Job::new(1, threads);
     job.definitions.location_groups[0].name = "Process".into();
     for thread in &mut job.definitions.locations[1..] {
         thread.name = "Pthread thread".into();
     }
+    job
+}
+
+/// A run of 10 s in which each thread is in one region throughout, and `seats` has the seconds.
+fn plain_threads(seats: &str) -> Job {
+    let job = process(3)
+        .path("main", &[10.0, 0.0, 0.0])
+        .path("work", &[0.0, 8.0, 8.0]);
     let in_nanoseconds = seats.replace(',', "000000000,").replace('/', "000000000/");
     job.attribute("partitur::seats", &(in_nanoseconds + "000000000"))
 }
@@ -442,4 +448,101 @@ fn plain_threads_are_useful_while_they_run() {
     }
     let directory = plain_threads("2,2/10,8/8,2/8").saved();
     assert!(json(directory.path(), "report --region work")["efficiency"].is_null());
+}
+
+#[test]
+fn a_thread_that_only_sleeps_shares_no_work() {
+    let report = plain_threads("0/0,0/10,10/10,10/10,0/10")
+        .attribute("partitur::cores", "0:2/2")
+        .report();
+    assert_eq!(report["efficiency"]["plain_threads"], 2);
+    assert_near(&report["efficiency"]["parallel"], 1.0);
+    assert_eq!(each(&report["findings"], "kind"), ["hot_code"]);
+    assert_eq!(report["warnings"].to_string(), "[]");
+
+    // Nor is the region in which it sleeps hot.
+    let timer = process(2).path("work", &[9.0, 0.0]);
+    let seats = "0/0,9000000000/9000000000,0/9100000000";
+    let timer = timer.path("tick", &[0.0, 9.1]);
+    let report = timer.attribute("partitur::seats", seats).report();
+    assert!(report["efficiency"].is_null());
+    assert_eq!(report["findings"].to_string(), "[]");
+}
+
+#[test]
+fn a_program_that_awaits_its_only_worker_computes() {
+    let job = process(2).path("~pthread_join", &[2.0, 0.0]);
+    let seats = "0/0,0/2000000000,2000000000/2000000000";
+    let split = &job.attribute("partitur::seats", seats).report()["split"];
+    assert_near(&split["computation"], 2.0);
+    assert_near(&split["thread_seconds"], 2.0);
+}
+
+#[test]
+fn serial_code_is_what_the_main_thread_runs_alone() {
+    // It joins in after computing, and after sleeping.
+    for (seats, kind) in [
+        ("6/6,10/10,4/4,4/4", "serial_code"),
+        ("0/6,4/10,4/4,4/4", "blocked_threads"),
+    ] {
+        let report = plain_threads(seats).report();
+        assert_eq!(each(&report["findings"], "kind"), [kind]);
+        assert_eq!(report["efficiency"]["plain_threads"], 3);
+    }
+}
+
+#[test]
+fn a_main_thread_beside_a_full_pool_lacks_a_core_only_if_it_waited_for_one() {
+    let job = || plain_threads("0/0,5/10,5/10,5/10").attribute("partitur::cores", "0:2/2");
+    assert_eq!(job().report()["warnings"].to_string(), "[]");
+    let report = job().attribute("partitur::core_wait", "33").report();
+    assert_eq!(each(&report["warnings"], "kind"), ["oversubscribed"]);
+}
+
+#[test]
+fn reading_a_pipe_is_waiting() {
+    let reads = |seconds: u32| format!("1 read,12,1,1,{seconds}000000000");
+    let report = |name: &str, of_files| {
+        process(2)
+            .path("work", &[9.0, 0.0])
+            .path("listen", &[0.0, 1.0])
+            .path("fread", &[1.0, 9.0])
+            .attribute(
+                &format!("partitur::io::POSIX::{name}"),
+                &reads(10 - of_files),
+            )
+            .attribute("partitur::io::POSIX::/data", &reads(of_files))
+            .report()
+    };
+    for name in ["(pipe)", "(terminal)", "(standard input)"] {
+        let report = report(name, 0);
+        assert_near(&report["split"]["waiting"], 10.0);
+        assert_near(&report["split"]["io"], 0.0);
+        assert_eq!(each(&report["findings"], "kind"), ["hot_code"]);
+    }
+    assert_eq!(
+        report("(pipe)", 3)["findings"][0]["message"],
+        "I/O takes 15% of the time, besides waiting for pipes."
+    );
+    assert_eq!(report("/input", 0)["findings"][0]["kind"], "io_time");
+}
+
+#[test]
+fn the_advice_for_a_taskwait_is_about_tasks() {
+    let job = Job::new(1, 2).path("!$omp parallel", &[1.0; 2]);
+    let report = job.path(" !$omp taskwait", &[1.0; 2]).report();
+    assert_eq!(
+        report["findings"][0]["advice"],
+        "Make more tasks, or more even ones."
+    );
+}
+
+#[test]
+fn a_run_without_samples_is_told_why() {
+    let mut job = Job::new(1, 1).unmarked(&[0.005]);
+    job.definitions.metrics[2].name = "hits".into();
+    let report = job.report();
+    assert_eq!(report["findings"].to_string(), "[]");
+    let warning = report["warnings"][0]["message"].to_string();
+    assert!(warning.contains("too short for a sample"), "{warning}");
 }

@@ -58,7 +58,7 @@ impl Job {
         let (paradigm, role) = match name.split(" @").next().unwrap() {
             "MPI_Allreduce" => ("mpi", "all2all"),
             "MPI_Send" | "MPI_Recv" => ("mpi", "point2point"),
-            "write" => ("none", "file io"),
+            "write" | "fread" => ("none", "file io"),
             "open" => ("none", "file io metadata"),
             _ if name.starts_with("MPI_") => ("mpi", "function"),
             _ if name.starts_with('~') => ("sampling", "function"),

@@ -286,7 +286,7 @@ fn errors_say_what_to_do() {
     fails(here, "report", "there is no experiment in this directory");
     fails(here, "report absent", "cannot open absent");
     fs::create_dir_all(here.join("dead/partitur.spool")).unwrap();
-    fails(here, "report", "partitur recover dead");
+    fails(here, "report", "dead has no results: no process has left");
     fs::write(here.join("a.cubex"), "text").unwrap();
     fails(here, "report .", "a.cubex: not a CUBE4 profile");
     fs::write(here.join("b.CUBEX"), "").unwrap();

@@ -14,7 +14,7 @@ type Life = [u64; 3];
 
 /// Adds the times of a process that has neither MPI nor OpenMP, if those of all its threads are known.
 pub(super) fn add_seats(process: &Process, rank: u32, unified: &mut Unified) {
-    let (mut main, mut others) = (None, Vec::new());
+    let (mut main, mut others, mut beside) = (None, Vec::new(), Vec::new());
     for definition in &process.image.definitions {
         match *definition {
             Definition::ThreadLife {
@@ -26,15 +26,27 @@ pub(super) fn add_seats(process: &Process, rank: u32, unified: &mut Unified) {
             Definition::ThreadLife {
                 began, ended, ran, ..
             } => others.push([began, ended, ran]),
+            Definition::MainBeside { before, after } => beside.push([before, after]),
             _ if matches!(definition.kind(), Kind::Rank | Kind::Worker) => return,
             _ => {}
         }
     }
     let main = main.filter(|_| others.len() + 1 == process.image.locations.len());
-    if let Some(text) = main.and_then(|main| describe(main, others)) {
+    if let Some(text) = main.and_then(|main| describe(main, others, length(beside))) {
         let text = text.as_bytes();
         unified.add(&Definition::Seats { rank, text });
     }
+}
+
+/// How much some intervals cover.
+fn length(mut intervals: Vec<[u64; 2]>) -> u64 {
+    intervals.sort_unstable();
+    let (mut sum, mut covered) = (0, 0);
+    for [start, end] in intervals {
+        sum += end.saturating_sub(start.max(covered));
+        covered = covered.max(end);
+    }
+    sum
 }
 
 /// The time on a processor, and the length.
@@ -58,17 +70,18 @@ fn add_batch(seats: &mut Vec<[u64; 2]>, batch: &mut Vec<[u64; 2]>) {
     }
 }
 
-/// `ALONE,RAN/LIVED,...` in nanoseconds: how long the main thread lived without others, then the
-/// times of its seat and of each other.
-fn describe(main: Life, mut others: Vec<Life>) -> Option<String> {
-    let (mut seats, mut alone, mut covered) = (vec![times(main)], times(main)[1], main[0]);
+/// `RAN/LIVED,...` in nanoseconds: the main thread without others, then its seat and each other.
+/// It ran for `beside` while others lived.
+fn describe(main: Life, mut others: Vec<Life>, beside: u64) -> Option<String> {
+    let lives = others.iter().map(|life| [life[0], life[1].min(main[1])]);
+    let mut seats = vec![times(main)];
+    let alone = seats[0][1].saturating_sub(length(lives.collect()));
+    let serial = seats[0][0].saturating_sub(beside).min(alone);
     let (mut batch, mut free) = (Vec::new(), Vec::new());
     // The end, length and seat of each thread that lives.
     let mut taken = BinaryHeap::<Reverse<(u64, u64, usize)>>::new();
     others.sort_unstable();
     for life @ [began, ended, _] in others {
-        alone = alone.saturating_sub(ended.min(main[1]).saturating_sub(began.max(covered)));
-        covered = covered.max(ended);
         let lived = times(life)[1];
         // A thread that is not joined may still be on its way out when its successor begins.
         while let Some(&Reverse((end, length, seat))) = taken.peek()
@@ -87,7 +100,7 @@ fn describe(main: Life, mut others: Vec<Life>) -> Option<String> {
     }
     add_batch(&mut seats, &mut batch);
     let each = seats.iter().map(|[ran, lived]| format!(",{ran}/{lived}"));
-    (seats.len() <= MOST_SEATS).then(|| alone.to_string() + &each.collect::<String>())
+    (seats.len() <= MOST_SEATS).then(|| format!("{serial}/{alone}") + &each.collect::<String>())
 }
 
 #[cfg(test)]
@@ -95,7 +108,7 @@ mod tests {
     #[test]
     fn a_second_batch_takes_the_seats_of_the_first() {
         let batches = vec![[50, 60, 7], [10, 52, 30], [51, 90, 39], [11, 20, 99]];
-        let text = super::describe([0, 100, 25], batches).unwrap();
-        assert_eq!(text, "20,25/100,69/81,16/19");
+        let text = super::describe([0, 100, 25], batches, 10).unwrap();
+        assert_eq!(text, "15/20,25/100,69/81,16/19");
     }
 }

@@ -110,7 +110,7 @@ pub(crate) fn write(plan: &Plan, all: &mut dyn Member) -> io::Result<Outcome> {
             io::ErrorKind::InvalidData,
             warnings
                 .text(UNREADABLE)
-                .unwrap_or("no process has left data in it"),
+                .unwrap_or("no process has left data in it; its job died before any wrote, or has only just begun"),
         ));
     }
     let experiment = Experiment {

@@ -321,3 +321,14 @@ fn the_balance_of_plain_threads_leaves_out_waiting_that_has_no_region() {
         }
     }
 }
+
+#[test]
+fn what_the_main_thread_runs_beside_others_is_no_serial_code() {
+    let scratch = Scratch::new();
+    let app = build(&scratch, "gcc", &program_source("report/late_start.c"));
+    scratch.measure(&app).ok();
+    let profile = partitur_cube::Reader::open(scratch.join("experiment/profile.cubex")).unwrap();
+    let seats = profile.definitions().attribute("partitur::seats").unwrap();
+    let serial: f64 = seats.split('/').next().unwrap().parse().unwrap();
+    assert!((50e6..150e6).contains(&serial), "{seats}");
+}

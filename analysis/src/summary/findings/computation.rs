@@ -136,9 +136,12 @@ fn hottest<'a>(evidence: &Evidence<'a>) -> Option<(f64, Spot<'a>)> {
     let spot = spots
         .into_iter()
         .max_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
+    let clocks = job.clocks.as_ref();
+    let [ran, slept] = clocks.map_or([0.0; 2], |clocks| [clocks.ran(), clocks.slept]);
+    // Without samples, so does a thread that sleeps in a region.
+    let slept = hits.map_or((all - ran).clamp(0.0, slept), |_| 0.0);
     // Threads may have run far more outside all regions.
-    let ran = job.clocks.as_ref().map_or(0.0, |clocks| clocks.ran());
-    (all > ran / 2.0).then_some((all, spot))
+    (all > ran / 2.0 && slept < spot.seconds / 2.0).then_some((all - slept, spot))
 }
 
 /// Whether measuring, chance or waiting for other threads may have made a spot the hottest.
@@ -152,7 +155,8 @@ fn is_doubtful(evidence: &Evidence, region: &Region, spot: &Spot) -> bool {
     let overhead = summary.overhead.filter(|overhead| overhead.distorts());
     let has_unknown_threads =
         summary.run.threads > summary.run.processes && !split.has_openmp && job.clocks.is_none();
-    (region.paradigm == "sampling" && summary.metric("hits").is_some() && spot.hits < LEAST_HITS)
+    let needs_hits = matches!(&*region.paradigm, "sampling" | "measurement");
+    (needs_hits && summary.metric("hits").is_some() && spot.hits < LEAST_HITS)
         || (region.paradigm == "measurement" && has_unknown_threads)
         || overhead.is_some_and(|it| it.seconds > evidence.of_run(spot.seconds) / 2.0)
         || summary.doubts.iter().any(|doubt| doubt.kind == "too_short")

@@ -70,7 +70,7 @@ impl FindingKind {
             Self::BarrierWaiting => "Try another schedule, or nowait.",
             Self::LockContention => "Hold it more briefly, or use a reduction.",
             Self::IoTime => "Use fewer, larger requests.",
-            Self::BlockedThreads => "Look for locks, channels, barriers and other jobs.",
+            Self::BlockedThreads => "Look for serial code, locks, channels, sleeps and other jobs.",
             Self::HotCode => "Make it faster, or run it less.",
         }
     }
@@ -292,7 +292,11 @@ impl<'a> Evidence<'a> {
         let working = regions
             .filter(|(entry, _)| matches!(entry.activity, Activity::Computation | Activity::Io));
         let mut findings: Vec<_> = working
-            .filter_map(|(entry, balance)| of(entry.region, balance))
+            .filter_map(|(entry, balance)| {
+                let region = &self.definitions.regions[entry.region];
+                let piped = self.job.pipes.share(region) * entry.costs.times.own;
+                of(entry.region, balance).filter(|it| piped < it.seconds / 2.0)
+            })
             .collect();
         findings.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         findings.truncate(MOST_OF_A_KIND);

@@ -21,6 +21,7 @@ pub(super) fn findings(evidence: &Evidence) -> Vec<Finding> {
     findings.extend(locks(evidence));
     findings.extend(blocked(evidence, &findings));
     findings.extend(serial_code(evidence));
+    findings.extend(serial_main(evidence));
     findings
 }
 
@@ -31,7 +32,8 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
     // Without OpenMP or the threads' clocks, nothing shows what the others do meanwhile.
     let lost = if split.has_openmp {
         evidence.of_run(split.waiting)
-    } else if let Some([max, mean]) = busiest_and_mean(evidence) {
+    } else if let Some(clocks) = evidence.job.telling_clocks() {
+        let [max, mean] = clocks.busiest_and_mean();
         max - mean
     } else {
         f64::INFINITY
@@ -66,55 +68,44 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
     })
 }
 
-/// Of the times that plain threads ran.
-fn busiest_and_mean(evidence: &Evidence) -> Option<[f64; 2]> {
-    let factors = evidence
-        .job
-        .plain_threads()?
-        .factors(evidence.split.seconds)?;
-    Some([factors.communication, factors.parallel].map(|it| it * evidence.split.seconds))
-}
-
 /// An imbalance of plain threads that no one region shows.
 fn imbalance_by_clocks(evidence: &Evidence) -> Option<Finding> {
-    let [max, mean] = busiest_and_mean(evidence)?;
-    let serial = evidence
-        .job
-        .plain_threads()?
-        .waiting_main
-        .map_or(0.0, |main| main.ran);
-    let (kind, message) = if serial > max - mean - serial {
-        let serial = seconds(serial);
-        (
-            SerialCode,
-            format!("Serial code: the main thread runs for {serial} without the others."),
-        )
-    } else {
-        let [max, mean] = [max, mean].map(seconds);
-        (
-            ThreadImbalance,
-            format!("Imbalance: the busiest thread runs for {max}, the mean is {mean}."),
-        )
-    };
+    let [max, mean] = evidence.job.plain_threads()?.busiest_and_mean();
+    let message = format!(
+        "Imbalance: the busiest thread runs for {}, the mean is {}.",
+        seconds(max),
+        seconds(mean)
+    );
     (evidence.matters(max - mean) && max > 1.1 * mean)
-        .then(|| Finding::new(kind, max - mean, message))
+        .then(|| Finding::new(ThreadImbalance, max - mean, message))
+}
+
+fn serial_main(evidence: &Evidence) -> Option<Finding> {
+    let clocks = evidence.job.plain_threads()?;
+    let cost = clocks.serial * (1.0 - 1.0 / clocks.seats.len() as f64);
+    let message = format!(
+        "Serial code: the main thread runs for {} without the others.",
+        seconds(clocks.serial)
+    );
+    (evidence.matters(cost)).then(|| Finding::new(SerialCode, cost, message))
 }
 
 /// Even the busiest of plain threads is often not running, and nothing else explains that.
 fn blocked(evidence: &Evidence, others: &[Finding]) -> Option<Finding> {
-    let ([max, _], split) = (busiest_and_mean(evidence)?, evidence.split);
+    let (clocks, split) = (evidence.job.plain_threads()?, evidence.split);
+    let ([max, _], length) = (clocks.busiest_and_mean(), split.seconds - clocks.serial);
     let locks = others.iter().filter(|it| it.kind == LockContention);
     let explained = locks.map(|it| it.seconds).sum::<f64>() + evidence.of_run(split.io);
-    let cost = split.seconds - max;
+    let cost = length - max;
     let mut doubts = evidence.summary.doubts.iter();
     let lacks_cores = doubts.any(|it| matches!(&*it.kind, "oversubscribed" | "busy_host"));
     // Threads that keep all their cores busy wait for those.
-    let is_starved = lacks_cores && evidence.job.plain_threads()?.ran() > 1.2 * split.seconds;
+    let is_starved = lacks_cores && clocks.ran() > 1.2 * split.seconds;
     (evidence.matters(cost / 4.0) && explained < cost / 2.0 && !is_starved).then(|| {
         let message = format!(
             "Threads are blocked or lack a core: even the busiest runs for only {} of {}.",
             seconds(max),
-            seconds(split.seconds)
+            seconds(length)
         );
         Finding::new(BlockedThreads, cost, message)
     })
@@ -153,7 +144,11 @@ fn barriers(evidence: &Evidence, explained: f64) -> Option<Finding> {
             evidence.percent(top.all),
             evidence.call(top.path)
         );
-        evidence.about_path(BarrierWaiting, time - explained, top.path, message)
+        let mut finding = evidence.about_path(BarrierWaiting, time - explained, top.path, message);
+        if evidence.region(top.path).role == "taskwait" {
+            finding.advice = "Make more tasks, or more even ones.";
+        }
+        finding
     })
 }
 

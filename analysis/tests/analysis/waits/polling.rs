@@ -62,6 +62,28 @@ fn only_a_loop_that_has_spun_is_taken_to_have_lost_its_core() {
 }
 
 #[test]
+fn unmarked_work_after_spinning_is_no_waiting() {
+    let spin = |times| polls("MPI_Test", times, 2, "");
+    let script = format!(
+        "µs 0 MPI_Irecv(post:1) {} 999 MPI_Wait(1001 irecv:1:1)",
+        spin(0..300)
+    );
+    let waits = ranks(&[&script, LATE]);
+    assert_eq!(found(&waits), ["late_sender 0.000001 0:MPI_Wait < 1:extra"]);
+    let waits = ranks(&[&tests(&(spin(0..250) + &spin(990..1002)), 1002), LATE]);
+    assert!(found(&waits) == NOTHING && warnings(&waits) == [("paused_polling", 0)]);
+}
+
+#[test]
+fn small_pieces_of_work_between_polls_are_no_waiting() {
+    let polls = (0..1002)
+        .step_by(3)
+        .map(|time| format!("{time} MPI_Test() "));
+    let waits = ranks(&[&tests(&polls.collect::<String>(), 1002), LATE]);
+    assert!(found(&waits) == NOTHING && warnings(&waits) == [("paused_polling", 0)]);
+}
+
+#[test]
 fn work_between_polls_is_no_waiting_and_pauses_are_a_warning() {
     let waits = ranks(&[
         &tests(&polls("MPI_Test", 0..1050, 50, "work()"), 1050),

@@ -546,3 +546,17 @@ fn a_run_without_samples_is_told_why() {
     let warning = report["warnings"][0]["message"].to_string();
     assert!(warning.contains("too short for a sample"), "{warning}");
 }
+
+#[test]
+fn a_sampled_rank_is_not_compared_with_others_by_region() {
+    let job = Job::new(2, 1)
+        .path("step", &[0.1, 4.1])
+        .path(" ~kernel", &[4.0, 0.0])
+        .path(" MPI_Allreduce", &[1.0; 2])
+        .attribute("partitur::warning::unsampled_processes", "Only some.");
+    let findings = job.report()["findings"].to_string();
+    assert!(
+        findings.contains("mpi_time") && !findings.contains("imbalance"),
+        "{findings}"
+    );
+}

@@ -54,10 +54,12 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
             }
         })
     };
+    // Samples move time out of a region, so a rank without them would seem to have more.
+    let are_alike = !summary.warns_of("unsampled_processes");
     let in_regions = evidence.imbalances(|region, balance| {
         let ranks = balance
             .ranks
-            .filter(|ranks| evidence.matters(ranks.max - ranks.mean))?;
+            .filter(|ranks| are_alike && evidence.matters(ranks.max - ranks.mean))?;
         finding(
             region,
             ranks,

@@ -66,7 +66,7 @@ impl FindingKind {
             Self::TinyParallelRegions => "Merge them, or fork outside the loop.",
             Self::SmallMessages => "Pack them into fewer.",
             Self::SmallCollectives => "Combine them, or overlap them with work.",
-            Self::MpiTime => "A trace tells waiting from transfer.",
+            Self::MpiTime => "`partitur waits` tells waiting from transfer, given a trace.",
             Self::BarrierWaiting => "Try another schedule, or nowait.",
             Self::LockContention => "Hold it more briefly, or use a reduction.",
             Self::IoTime => "Use fewer, larger requests.",

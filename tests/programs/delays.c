@@ -78,8 +78,10 @@ int main(int argc, char **argv)
 
     if (rank == 1) {
         DELAY("before send", 300);
-        if (argc > 1)
-            raise(SIGTERM);
+        if (argc > 1) {
+            SCOREP_USER_REGION_BY_NAME_BEGIN("dying", SCOREP_USER_REGION_TYPE_COMMON)
+            raise(SIGKILL);
+        }
     }
     DELAY("work", 20);
     if (rank == 1)

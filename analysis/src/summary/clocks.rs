@@ -41,8 +41,7 @@ impl Clocks {
     pub fn of(definitions: &Definitions) -> Option<Self> {
         let seconds = |text: &str| Some(text.parse::<u64>().ok()? as f64 / 1e9);
         let seat = |text: &str| {
-            // Earlier experiments have only the length of the main thread's time alone.
-            let (ran, lived) = text.split_once('/').unwrap_or((text, text));
+            let (ran, lived) = text.split_once('/')?;
             Some(Seat {
                 ran: seconds(ran)?,
                 lived: seconds(lived)?,

@@ -375,7 +375,10 @@ fn a_run_without_flaws_is_told_where_it_computes() {
             200,
         ),
         (
-            serial().attribute("partitur::seats", "2000000000,100000000/2000000000"),
+            serial().attribute(
+                "partitur::seats",
+                "100000000/2000000000,100000000/2000000000",
+            ),
             "The program runs for only 100 ms and is otherwise off the CPU; 100% of the time is in `main`.",
             10,
         ),
@@ -418,11 +421,11 @@ fn plain_threads(seats: &str) -> Job {
 #[test]
 fn plain_threads_are_useful_while_they_run() {
     for (seats, threads, balance, communication, kind) in [
-        ("2,0/10,8/8,8/8", 2, 1.0, 0.8, "blocked_threads"),
-        ("2,2/10,8/8,8/8", 2, 0.9, 1.0, "serial_code"),
-        ("2,2/10,8/8,2/8", 2, 0.6, 1.0, "thread_imbalance"),
-        ("2,10/10,4/8,4/8", 3, 0.6, 1.0, "thread_imbalance"),
-        ("2,0/10,4/8,4/8", 2, 1.0, 0.4, "blocked_threads"),
+        ("0/2,0/10,8/8,8/8", 2, 1.0, 0.8, "blocked_threads"),
+        ("2/2,2/10,8/8,8/8", 2, 0.9, 1.0, "serial_code"),
+        ("2/2,2/10,8/8,2/8", 2, 0.6, 1.0, "thread_imbalance"),
+        ("2/2,10/10,4/8,4/8", 3, 0.6, 1.0, "thread_imbalance"),
+        ("0/2,0/10,4/8,4/8", 2, 1.0, 0.4, "blocked_threads"),
     ] {
         let report = plain_threads(seats).report();
         let efficiency = &report["efficiency"];
@@ -440,13 +443,13 @@ fn plain_threads_are_useful_while_they_run() {
         assert_eq!(report["findings"][0]["kind"], kind, "{seats}");
     }
     // Asleep, one after another, and unknown.
-    for seats in ["2,0/10,1/8,0/8", "2,2/10,8/8", "nonsense"] {
+    for seats in ["0/2,0/10,1/8,0/8", "2/2,2/10,8/8", "nonsense"] {
         assert!(
             plain_threads(seats).report()["efficiency"].is_null(),
             "{seats}"
         );
     }
-    let directory = plain_threads("2,2/10,8/8,2/8").saved();
+    let directory = plain_threads("2/2,2/10,8/8,2/8").saved();
     assert!(json(directory.path(), "report --region work")["efficiency"].is_null());
 }
 

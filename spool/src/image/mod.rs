@@ -3,7 +3,7 @@
 mod parse;
 
 use crate::counter::CounterState;
-use crate::layout::{RecordKind, VERSION};
+use crate::layout::{RecordKind, VERSION, flags};
 use crate::{Definition, Fate, Loss};
 use std::fmt;
 
@@ -58,7 +58,9 @@ impl Image<'_> {
         let later = u128::from(self.alive_at.saturating_sub(self.anchor[1])) * u128::from(ticks);
         let seen = self.anchor[0]
             .saturating_add(later.checked_div(nanoseconds.into()).unwrap_or(0) as u64);
-        let events = self.locations.iter().map(|location| location.last);
+        // A killed process has outlived its last event. That tick shows in which region it died.
+        let outlived = u64::from(self.flags & flags::ENDED == 0);
+        let events = (self.locations.iter()).map(|it| it.last.saturating_add(outlived));
         events.fold(seen.max(self.start[0]), u64::max)
     }
 }

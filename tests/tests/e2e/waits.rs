@@ -154,6 +154,7 @@ fn a_job_that_died_shows_where_it_was_stuck() {
     let result = waits(&scratch);
     let stuck = longest(&result, "unfinished", "MPI_Recv");
     assert_eq!([&stuck["rank"], &stuck["cause_rank"]], [0, 1]);
+    assert_eq!(stuck["cause_region"], "dying");
     assert!(
         result["warnings"]
             .as_array()

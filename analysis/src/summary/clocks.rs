@@ -33,8 +33,8 @@ pub(super) struct Clocks {
     main: usize,
     /// How long the main thread ran while there was no other.
     pub serial: f64,
-    /// The lives of the threads that only slept, which have no seats.
-    pub slept: f64,
+    /// The threads that only slept, which have no seats.
+    pub sleepers: Vec<Seat>,
 }
 
 impl Clocks {
@@ -68,7 +68,7 @@ impl Clocks {
             waiting_main: busiest.map(|_| main),
             main: busiest.unwrap_or(0),
             serial,
-            slept: sleepers.iter().map(|it| it.lived).sum(),
+            sleepers,
         })
     }
 
@@ -77,9 +77,15 @@ impl Clocks {
         self.seats.iter().map(|seat| seat.ran).sum()
     }
 
+    /// The lives of the sleepers together.
+    pub fn slept(&self) -> f64 {
+        self.sleepers.iter().map(|seat| seat.lived).sum()
+    }
+
     /// Whether they say more than the regions do about a run of this length.
     pub fn tell(&self, seconds: f64) -> bool {
-        let has_threads = self.seats.len() > 1 || self.waiting_main.is_some() || self.slept > 0.0;
+        let has_threads =
+            self.seats.len() > 1 || self.waiting_main.is_some() || !self.sleepers.is_empty();
         has_threads && seconds > 0.0 && self.ran() >= MOSTLY_ASLEEP * seconds
     }
 
@@ -105,7 +111,7 @@ impl Clocks {
             .sum();
         let overhead = regions.openmp_overhead + regions.measurement;
         let rest = (lived - overhead - regions.io).max(0.0);
-        let unseated = self.slept + self.waiting_main.map_or(0.0, |_| main_waiting);
+        let unseated = self.slept() + self.waiting_main.map_or(0.0, |_| main_waiting);
         let waited = (regions.waiting - unseated).max(0.0);
         let computation = (self.ran() - overhead).min(rest - waited).max(0.0);
         TimeSplit {

@@ -248,6 +248,7 @@ impl Job {
                 mpi: None,
                 openmp: None,
                 plain_threads: Some(clocks.seats.len()),
+                sleeping_threads: clocks.sleepers.len(),
             });
         }
         let processes: Vec<_> = match &self.processes[..] {
@@ -281,6 +282,7 @@ impl Job {
         Some(Efficiency {
             overall,
             plain_threads: None,
+            sleeping_threads: 0,
             mpi,
             openmp: mpi.map(|mpi| Factors {
                 parallel: overall.parallel / mpi.parallel,

@@ -92,4 +92,6 @@ pub struct Efficiency {
     /// Only for a process with neither: `overall` is over this many threads, the most that could
     /// work at once, and their time on a processor is useful.
     pub plain_threads: Option<usize>,
+    /// The further plain threads that only slept: timers, or workers that never got work.
+    pub sleeping_threads: usize,
 }

@@ -131,6 +131,7 @@ fn diagnosis(report: &Report) -> [(&'static str, Value); 5] {
         object["mpi"] = efficiency.mpi.map(factors).into();
         object["openmp"] = efficiency.openmp.map(factors).into();
         object["plain_threads"] = efficiency.plain_threads.into();
+        object["sleeping_threads"] = efficiency.sleeping_threads.into();
         object
     });
     let overhead = summary.overhead.map(|it| {

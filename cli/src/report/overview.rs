@@ -98,6 +98,7 @@ pub fn time(summary: &Summary) -> Vec<String> {
         mpi,
         openmp,
         plain_threads,
+        sleeping_threads,
     }) = summary.efficiency
     {
         let models = [
@@ -112,6 +113,9 @@ pub fn time(summary: &Summary) -> Vec<String> {
         );
         if let (Some(line), Some(threads)) = (lines.last_mut(), plain_threads) {
             line.push_str(&format!(", on {threads} threads"));
+            if sleeping_threads > 0 {
+                line.push_str(&format!("; {sleeping_threads} more only slept"));
+            }
         }
     }
     lines

@@ -459,6 +459,7 @@ fn a_thread_that_only_sleeps_shares_no_work() {
         .attribute("partitur::cores", "0:2/2")
         .report();
     assert_eq!(report["efficiency"]["plain_threads"], 2);
+    assert_eq!(report["efficiency"]["sleeping_threads"], 1);
     assert_near(&report["efficiency"]["parallel"], 1.0);
     assert_eq!(each(&report["findings"], "kind"), ["hot_code"]);
     assert_eq!(report["warnings"].to_string(), "[]");

@@ -137,7 +137,7 @@ fn hottest<'a>(evidence: &Evidence<'a>) -> Option<(f64, Spot<'a>)> {
         .into_iter()
         .max_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
     let clocks = job.clocks.as_ref();
-    let [ran, slept] = clocks.map_or([0.0; 2], |clocks| [clocks.ran(), clocks.slept]);
+    let [ran, slept] = clocks.map_or([0.0; 2], |clocks| [clocks.ran(), clocks.slept()]);
     // Without samples, so does a thread that sleeps in a region.
     let slept = hits.map_or((all - ran).clamp(0.0, slept), |_| 0.0);
     // Threads may have run far more outside all regions.

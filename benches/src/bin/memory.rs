@@ -104,7 +104,7 @@ impl Bench {
     fn heaptrack(&self, pattern: &str, threads: u64) -> Option<f64> {
         let tool =
             Some(Path::new("/usr/bin/heaptrack")).filter(|it| it.exists() && pattern != RUST)?;
-        let [idle, busy] = [0, HEAPTRACK_BLOCKS].map(|blocks| {
+        let time = |blocks: u64| {
             let mut command = self.workshop.command(tool);
             command
                 .env("PATH", "/usr/bin:/bin")
@@ -112,7 +112,9 @@ impl Bench {
                 .arg(pattern);
             command.args([threads, blocks / threads].map(|number| number.to_string()));
             cost_of(&mut command).cpu.as_nanos() as f64
-        });
+        };
+        let runs = [(); 3].map(|()| [0, HEAPTRACK_BLOCKS].map(time));
+        let [idle, busy] = median_of_each(&runs);
         Some((busy - idle) / HEAPTRACK_BLOCKS as f64)
     }
 

@@ -28,7 +28,8 @@ pub const CORES: &str = "partitur::cores";
 pub const CORE_WAIT: &str = "partitur::core_wait";
 /// An attribute key, for a single process without MPI or OpenMP. The value is `RAN/LIVED,...`: the
 /// nanoseconds on a processor and alive, first of the main thread while it had no others, then of
-/// it and of each further thread. Threads that took each other's place count as one.
+/// it and of each further thread. Threads that took each other's place count as one. `;NUMBER`
+/// follows for each thread that ran at least nine tenths as long as any.
 pub const SEATS: &str = "partitur::seats";
 
 /// An attribute key; the value is the seconds of the two clock reads of a visit.

@@ -35,6 +35,8 @@ pub(super) struct Clocks {
     pub serial: f64,
     /// The threads that only slept, which have no seats.
     pub sleepers: Vec<Seat>,
+    /// The numbers of the threads that ran longest.
+    pub busiest_threads: Vec<u32>,
 }
 
 impl Clocks {
@@ -47,7 +49,8 @@ impl Clocks {
                 lived: seconds(lived)?,
             })
         };
-        let all = definitions.attribute(marks::SEATS)?.split(',').map(seat);
+        let mut parts = definitions.attribute(marks::SEATS)?.split(';');
+        let all = parts.next()?.split(',').map(seat);
         let all = all.collect::<Option<Vec<_>>>()?;
         let (&[alone, main], others) = all.split_first_chunk()?;
         let most = others.iter().map(|it| it.ran).fold(main.ran, f64::max);
@@ -69,6 +72,7 @@ impl Clocks {
             main: busiest.unwrap_or(0),
             serial,
             sleepers,
+            busiest_threads: parts.filter_map(|number| number.parse().ok()).collect(),
         })
     }
 

@@ -474,6 +474,17 @@ fn a_thread_that_only_sleeps_shares_no_work() {
 }
 
 #[test]
+fn the_region_in_which_a_plain_thread_blocks_is_no_imbalance() {
+    let job = process(3)
+        .path("main", &[8.0, 0.0, 0.0])
+        .path("work", &[0.0, 0.1, 6.0])
+        .path(" kernel", &[0.0, 7.9, 2.0]);
+    let seats = "0/0,0/8000000000,8000000000/8000000000,2000000000/8000000000;1";
+    let findings = &job.attribute("partitur::seats", seats).report()["findings"];
+    assert_eq!(each(findings, "region"), ["kernel"]);
+}
+
+#[test]
 fn a_program_that_awaits_its_only_worker_computes() {
     let job = process(2).path("~pthread_join", &[2.0, 0.0]);
     let seats = "0/0,0/2000000000,2000000000/2000000000";

@@ -5,6 +5,7 @@ use crate::merge::Unified;
 use partitur_spool::{Definition, Kind};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::iter::once;
 
 /// Keeps an anchor file small.
 const MOST_SEATS: usize = 4096;
@@ -14,28 +15,34 @@ type Life = [u64; 3];
 
 /// Adds the times of a process that has neither MPI nor OpenMP, if those of all its threads are known.
 pub(super) fn add_seats(process: &Process, rank: u32, unified: &mut Unified) {
-    let (mut main, mut others, mut beside) = (None, Vec::new(), Vec::new());
+    let (mut lives, mut beside) = (foldhash::HashMap::default(), Vec::new());
     for definition in &process.image.definitions {
         match *definition {
             Definition::ThreadLife {
-                location: 0,
+                location,
                 began,
                 ended,
                 ran,
-            } => main = Some([began, ended, ran]),
-            Definition::ThreadLife {
-                began, ended, ran, ..
-            } => others.push([began, ended, ran]),
+            } => _ = lives.insert(location, [began, ended, ran]),
             Definition::MainBeside { before, after } => beside.push([before, after]),
             _ if matches!(definition.kind(), Kind::Rank | Kind::Worker) => return,
             _ => {}
         }
     }
-    let main = main.filter(|_| others.len() + 1 == process.image.locations.len());
-    if let Some(text) = main.and_then(|main| describe(main, others, length(beside))) {
+    let locations = process.image.locations.iter();
+    let lives: Option<Vec<_>> = locations.map(|it| lives.remove(&it.index)).collect();
+    if let Some(text) = lives.and_then(|lives| describe(&lives, length(beside))) {
         let text = text.as_bytes();
         unified.add(&Definition::Seats { rank, text });
     }
+}
+
+/// `;NUMBER` for each thread that ran about as long as any, apart from the main thread's `serial` code.
+fn busiest(main: Life, others: &[Life], serial: u64) -> String {
+    let ran = once(main[2].saturating_sub(serial)).chain(others.iter().map(|&life| times(life)[0]));
+    let least = ran.clone().max().map_or(0, |most| most - most / 10);
+    let numbers = ran.enumerate().filter(|it| it.1 >= least).take(MOST_SEATS);
+    numbers.map(|(number, _)| format!(";{number}")).collect()
 }
 
 /// How much some intervals cover.
@@ -71,12 +78,14 @@ fn add_batch(seats: &mut Vec<[u64; 2]>, batch: &mut Vec<[u64; 2]>) {
 }
 
 /// `RAN/LIVED,...` in nanoseconds: the main thread without others, then its seat and each other.
-/// It ran for `beside` while others lived.
-fn describe(main: Life, mut others: Vec<Life>, beside: u64) -> Option<String> {
+/// Then come the [`busiest`]. The main thread is the first, and ran for `beside` while others lived.
+fn describe(all: &[Life], beside: u64) -> Option<String> {
+    let (main, mut others) = (*all.first()?, all[1..].to_vec());
     let lives = others.iter().map(|life| [life[0], life[1].min(main[1])]);
     let mut seats = vec![times(main)];
     let alone = seats[0][1].saturating_sub(length(lives.collect()));
     let serial = seats[0][0].saturating_sub(beside).min(alone);
+    let busiest = busiest(main, &others, serial);
     let (mut batch, mut free) = (Vec::new(), Vec::new());
     // The end, length and seat of each thread that lives.
     let mut taken = BinaryHeap::<Reverse<(u64, u64, usize)>>::new();
@@ -100,15 +109,16 @@ fn describe(main: Life, mut others: Vec<Life>, beside: u64) -> Option<String> {
     }
     add_batch(&mut seats, &mut batch);
     let each = seats.iter().map(|[ran, lived]| format!(",{ran}/{lived}"));
-    (seats.len() <= MOST_SEATS).then(|| format!("{serial}/{alone}") + &each.collect::<String>())
+    (seats.len() <= MOST_SEATS)
+        .then(|| format!("{serial}/{alone}") + &each.collect::<String>() + &busiest)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_second_batch_takes_the_seats_of_the_first() {
-        let batches = vec![[50, 60, 7], [10, 52, 30], [51, 90, 39], [11, 20, 99]];
-        let text = super::describe([0, 100, 25], batches, 10).unwrap();
-        assert_eq!(text, "15/20,25/100,69/81,16/19");
+        let batches = [[50, 60, 7], [10, 52, 30], [51, 90, 39], [11, 20, 99]];
+        let text = super::describe(&[&[[0, 100, 25]], &batches[..]].concat(), 10).unwrap();
+        assert_eq!(text, "15/20,25/100,69/81,16/19;3");
     }
 }

@@ -45,12 +45,16 @@ fn imbalance(evidence: &Evidence) -> Vec<Finding> {
         let threads = balance
             .threads
             .filter(|threads| threads.max > 1.1 * threads.mean)?;
+        // Any other plain thread may have spent that time blocked.
+        let (thread, clocks) = (numbers[threads.slowest], evidence.job.telling_clocks());
+        if clocks.is_some_and(|clocks| !clocks.busiest_threads.contains(&thread)) {
+            return None;
+        }
         let cost = (threads.max - threads.mean).min(lost);
         let location = &definitions.locations[threads.slowest];
         let rank = (evidence.summary.run.processes > 1)
             .then(|| definitions.location_groups[location.group].rank);
         evidence.matters(cost).then(|| {
-            let thread = numbers[threads.slowest];
             let message = format!(
                 "Imbalance: thread {thread}{} spends {} in {}, the mean is {}.",
                 rank.map(|rank| format!(" of {noun} {rank}"))

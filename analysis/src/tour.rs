@@ -13,7 +13,6 @@ use partitur_otf2::{
 
 use crate::progress::Progress;
 use crate::replay::{CallPath, Context, Follower, Stage};
-use crate::threads;
 
 const EVENTS_PER_ADVANCE: u64 = 1 << 16;
 
@@ -98,17 +97,7 @@ impl<'a> Tour<'a> {
             .map(|process| process.group)
             .collect();
         let mut ranks: HashMap<_, _> = groups.iter().copied().zip(0..).collect();
-        let name = |&id| {
-            trace
-                .location(id)
-                .and_then(|it| trace.string(it.name))
-                .unwrap_or_default()
-        };
-        let numbers = stage
-            .processes
-            .iter()
-            .map(|it| threads::numbers(it.locations.iter().map(name)));
-        let numbers: Vec<_> = numbers.collect();
+        let numbers = Vec::from_iter(stage.processes.iter().map(|it| stage.thread_numbers(it)));
         let mut places = Vec::new();
         for location in trace
             .location_ids()

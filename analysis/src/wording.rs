@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// What stands between the regions of a call path.
+pub const SEPARATOR: &str = " > ";
+
 /// Three digits and a unit, as in `12.3 ms`.
 pub fn seconds(seconds: f64) -> String {
     if seconds == 0.0 {

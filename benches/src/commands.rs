@@ -7,8 +7,8 @@ use std::time::Instant;
 use crate::{children_cpu_time, installed, median_of_each};
 
 /// The installed command.
-pub fn partitur() -> io::Result<Command> {
-    Ok(Command::new(installed("bin/partitur")))
+pub fn partitur() -> Command {
+    Command::new(installed("bin/partitur"))
 }
 
 /// CPU seconds, wall seconds and peak MiB. The command must succeed and say nothing on stderr.

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow, bail};
 use partitur_analysis::replay::Replayed;
 use partitur_analysis::summary::{Selection, Summary, Warning};
-use partitur_collect::{has_ended, recover, snapshot};
+use partitur_collect::{SETTINGS_FILE, has_ended, recover, snapshot};
 use partitur_cube::Reader;
 use partitur_otf2::Archive;
 use partitur_spool::SPOOL_FOLDER;
@@ -18,7 +18,6 @@ use crate::open_trace::OpenTrace;
 use crate::{progress, terminal};
 
 const PROFILE: &str = "profile.cubex";
-const SETTINGS: &str = "scorep.cfg";
 const TRACE: &str = "traces.otf2";
 
 /// The argument itself; add it to a subcommand with `#[command(flatten)]`.
@@ -240,7 +239,10 @@ impl Experiment {
     }
 
     fn was_filtered(&self) -> bool {
-        let file = self.profile.as_ref().map(|it| it.with_file_name(SETTINGS));
+        let file = self
+            .profile
+            .as_ref()
+            .map(|it| it.with_file_name(SETTINGS_FILE));
         let settings = file.and_then(|file| fs::read_to_string(file).ok());
         let mut filters = settings
             .iter()

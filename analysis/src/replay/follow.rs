@@ -109,6 +109,12 @@ impl<'a> Stage<'a> {
         self.context.trace
     }
 
+    /// The [numbers](crate::threads) of a process's threads, in the order of its locations.
+    pub fn thread_numbers(&self, process: &Process) -> Vec<u32> {
+        let name = |&location| self.trace().name(location).unwrap_or_default();
+        crate::threads::numbers(process.locations.iter().map(name))
+    }
+
     /// The location that forks `team`.
     pub fn master(&self, team: CommId) -> Option<LocationId> {
         self.teams.masters.get(&team).copied()

@@ -27,7 +27,8 @@ fn recorded(definitions: &Definitions) -> Option<BTreeMap<u64, (u64, [usize; 2])
 }
 
 pub(super) fn shortage(definitions: &Definitions, job: &Job) -> Option<Warning> {
-    by_count(definitions, job).or_else(|| by_waiting(definitions))
+    let waited = by_waiting(definitions);
+    by_count(definitions, job, waited.is_some()).or(waited)
 }
 
 /// The cores were enough for this job, and something else took them.
@@ -42,7 +43,7 @@ fn by_waiting(definitions: &Definitions) -> Option<Warning> {
 }
 
 /// The worst case of a host, or else of a process that is bound to too few cores.
-fn by_count(definitions: &Definitions, job: &Job) -> Option<Warning> {
+fn by_count(definitions: &Definitions, job: &Job, has_waited: bool) -> Option<Warning> {
     let recorded = recorded(definitions)?;
     let (mut hosts, mut processes) = (BTreeMap::<usize, (f64, usize)>::new(), Vec::new());
     for process in &job.processes {
@@ -54,7 +55,7 @@ fn by_count(definitions: &Definitions, job: &Job) -> Option<Warning> {
         };
         let threads = match job.telling_clocks() {
             // A main thread may only run while its pool sleeps.
-            Some(clocks) if clocks.waiting_main.is_none() && by_waiting(definitions).is_none() => {
+            Some(clocks) if clocks.waiting_main.is_none() && !has_waited => {
                 clocks.seats.len() as f64 - 1.0
             }
             Some(clocks) => clocks.seats.len() as f64,

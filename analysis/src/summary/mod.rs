@@ -171,8 +171,7 @@ impl Summary {
             let job = job::Job::of(&ledger, &times.ranks, &chosen, is_whole);
             summary.split = Some(job.split());
             summary.efficiency = job.efficiency().filter(|_| selection.threads.is_empty());
-            let is_sampled = summary.metric("hits").is_some();
-            summary.overhead = Overhead::of(&ledger, job.seconds(), is_sampled);
+            summary.overhead = Overhead::of(&ledger, job.seconds(), summary.is_sampled());
             summary.doubts = doubts::of(definitions, &summary, &job);
             if doubts::outlived_a_rank(&summary, &job) {
                 summary.efficiency = None;
@@ -200,6 +199,21 @@ impl Summary {
     /// Whether the run left a warning of this kind.
     pub fn warns_of(&self, kind: &str) -> bool {
         self.warnings.iter().any(|warning| warning.kind == kind)
+    }
+
+    /// The one of the [`doubts`](Self::doubts) that is of this kind.
+    pub fn doubt(&self, kind: &str) -> Option<&Warning> {
+        self.doubts.iter().find(|doubt| doubt.kind == kind)
+    }
+
+    /// The doubt that says that threads waited for a core.
+    pub fn shortage_of_cores(&self) -> Option<&Warning> {
+        self.doubt("oversubscribed").or(self.doubt("busy_host"))
+    }
+
+    /// Whether the run took samples.
+    pub fn is_sampled(&self) -> bool {
+        self.metric("hits").is_some()
     }
 
     /// The index in [`metrics`](Self::metrics) of the one with this name.

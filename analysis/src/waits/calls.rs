@@ -101,6 +101,17 @@ impl Class {
         self.blocks() || matches!(self, Mpi | Test | Iprobe | Init)
     }
 
+    #[inline]
+    pub fn is_poll(self) -> bool {
+        matches!(self, Self::Test | Self::Iprobe)
+    }
+
+    /// Whether it is a call of MPI that meets nobody unless it has operations.
+    #[inline]
+    pub fn needs_operations(self) -> bool {
+        matches!(self, Self::Mpi | Self::Blocking | Self::OneSided)
+    }
+
     /// Whether it is a call of MPI that can hang when another rank dies.
     #[inline]
     pub fn blocks(self) -> bool {

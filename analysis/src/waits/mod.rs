@@ -174,8 +174,7 @@ impl Waits {
 
 fn threads_of(stage: &Stage) -> Vec<Thread> {
     let threads = (0..).zip(&stage.processes).flat_map(|(rank, process)| {
-        let name = |&location| stage.trace().name(location).unwrap_or_default();
-        let numbers = crate::threads::numbers(process.locations.iter().map(name));
+        let numbers = stage.thread_numbers(process);
         let thread = move |(number, &location)| Thread {
             location,
             rank,

@@ -13,8 +13,7 @@ const MOST_EPOCHS: usize = 64;
 
 impl Scribe<'_> {
     pub fn end_call(&mut self, index: usize, call: Open) {
-        let thread = &self.threads[index];
-        if thread.polling.has_begun() || matches!(call.class, Class::Test | Class::Iprobe) {
+        if self.threads[index].polling.has_begun() || call.class.is_poll() {
             return self.end_call_while_polling(index, call);
         }
         let stay = self.stay(index, call);
@@ -31,9 +30,7 @@ impl Scribe<'_> {
         if call.class.blocks() && thread.operations.iter().all(is_unproven) {
             thread.doubtful = Some((stay, call.class));
         }
-        if thread.operations.is_empty()
-            && matches!(call.class, Class::Mpi | Class::Blocking | Class::OneSided)
-        {
+        if thread.operations.is_empty() && call.class.needs_operations() {
             thread.lap.spend(call.node, stay.end);
             if call.class == Class::OneSided && !thread.epochs.is_empty() {
                 self.add_to_epochs(index, stay);
@@ -53,10 +50,7 @@ impl Scribe<'_> {
 
     #[inline(never)]
     fn end_call_while_polling(&mut self, index: usize, call: Open) {
-        let (limits, is_poll) = (
-            self.limits,
-            matches!(call.class, Class::Test | Class::Iprobe),
-        );
+        let (limits, is_poll) = (self.limits, call.class.is_poll());
         if !self.threads[index].polling.has_begun() {
             // What it did before must not be taken for part of the loop.
             self.close_lap(index);
@@ -75,9 +69,7 @@ impl Scribe<'_> {
                     .or(polling.probe);
                 return thread.lap.spend(call.node, thread.now);
             }
-        } else if operations.is_empty()
-            && matches!(call.class, Class::Mpi | Class::Blocking | Class::OneSided)
-        {
+        } else if operations.is_empty() && call.class.needs_operations() {
             let stay = self.stay(index, call);
             return self.note_call(index, call, stay, false);
         }

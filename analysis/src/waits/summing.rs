@@ -89,14 +89,11 @@ impl Summing {
                 "threads polled with pauses for {} while their partner was late, longest in {} for \
                  rank {}; that is not counted, since a pause may be sleep or unmarked work",
                 wording::seconds(all),
-                self.waits.names(path).join(" > "),
+                self.waits.names(path).join(wording::SEPARATOR),
                 self.waits.rank(cause)
             );
-            self.waits.warnings.push(Warning {
-                kind: "paused_polling".into(),
-                message,
-                count: None,
-            });
+            let warning = Warning::new("paused_polling", message);
+            self.waits.warnings.push(warning);
         }
     }
 

@@ -19,7 +19,7 @@ fn compare(label: &str, events: u64, peer: &str, trace: &Path) -> Result<()> {
     let mut runs = Vec::new();
     for _ in 0..RUNS {
         let theirs = cost(Command::new(peer).arg("--silent").arg(trace))?;
-        runs.push([theirs, cost(partitur()?.arg("check").arg(trace))?]);
+        runs.push([theirs, cost(partitur().arg("check").arg(trace))?]);
     }
     print!("{label:<32}");
     for clock in 0..2 {

@@ -61,7 +61,7 @@ fn main() -> Result<()> {
         let [profile, page] = ["profile.cubex", "page.html"].map(|it| directory.path().join(it));
         if has_profile {
             cost(
-                partitur()?
+                partitur()
                     .args(["export", "--to", "cubex"])
                     .args([&anchor, &profile]),
             )?;
@@ -69,7 +69,7 @@ fn main() -> Result<()> {
         let runs = if shape.events > events { 1 } else { 3 };
         let [cpu, wall, peak] = medians(runs, || {
             cost(
-                partitur()?
+                partitur()
                     .arg("view")
                     .arg(directory.path())
                     .arg("-o")

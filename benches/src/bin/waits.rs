@@ -82,7 +82,7 @@ fn main() -> Result<()> {
                 })
             })
             .transpose()?;
-        let ours = medians(runs, || cost(partitur()?.arg("waits").arg(&anchor)))?;
+        let ours = medians(runs, || cost(partitur().arg("waits").arg(&anchor)))?;
         show(&format!("waits, {label}"), count, ours, peer);
         for format in ["perfetto", "parquet", "folded"]
             .into_iter()
@@ -91,7 +91,7 @@ fn main() -> Result<()> {
             let output = directory.path().join(format);
             let ours = medians(runs, || {
                 let cost = cost(
-                    partitur()?
+                    partitur()
                         .args(["export", "--to", format])
                         .args([&anchor, &output]),
                 )?;

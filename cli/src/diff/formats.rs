@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use partitur_analysis::diff::{Change, PathChange};
 use partitur_analysis::summary::Amount;
+use partitur_analysis::wording::SEPARATOR;
 use serde_json::{Value, json};
 
 use super::Diff;
 use crate::output::table::{Column, LEAST_NAME, Table};
 use crate::output::{data, number, paths, say, warning};
 use crate::terminal::{self, safe};
-use crate::waits::SEPARATOR;
 
 /// Unasked, text shows a call path whose change is this part of the run.
 const MATTERS: f64 = 0.005;

@@ -7,6 +7,7 @@ use partitur_analysis::messages::{Numbered, Numbering};
 use partitur_analysis::progress::Progress;
 use partitur_analysis::replay::call_path_names;
 use partitur_analysis::tour::{Sight, Spot, Tour};
+use partitur_analysis::wording::SEPARATOR;
 use partitur_otf2::{CollectiveRoot, Definition, Event, def};
 use rayon::prelude::*;
 
@@ -281,7 +282,7 @@ fn write_definitions(directory: &Path, tour: &Tour) -> Result<()> {
         let region = trace.region(path.region).unwrap_or(&unknown);
         let parent = path.parent.map_or(NONE, |parent| parent as u64);
         let (paradigm, role) = (region.paradigm.to_string(), region.role.to_string());
-        let call_path = call_path_names(&paths, index).join(crate::waits::SEPARATOR);
+        let call_path = call_path_names(&paths, index).join(SEPARATOR);
         let texts = [&path.name, &call_path, text(region.file), &paradigm, &role];
         table.push(
             &[index as u64, parent, region.begin_line.into()],

@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use partitur_analysis::wording::brief_name;
+use partitur_analysis::wording::{SEPARATOR, brief_name};
 use unicode_width::UnicodeWidthStr;
-
-use crate::waits::SEPARATOR;
 
 pub const GAP: &str = "…";
 

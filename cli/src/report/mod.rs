@@ -219,10 +219,6 @@ impl Report<'_> {
         self.summary.metric("hits")
     }
 
-    fn is_sampled(&self) -> bool {
-        self.samples().is_some()
-    }
-
     /// The `top` heaviest rows, in their order. A call path never comes without its parent.
     fn heaviest(&self, top: usize) -> Vec<&Row<'_>> {
         self.heaviest_of(self.rows.iter().collect(), top)

@@ -28,7 +28,7 @@ pub fn after(report: &Report) -> Next {
             RankImbalance | ThreadImbalance | MpiTime | BarrierWaiting | LockContention
         )
     });
-    let has_doubt = |kind: &str| summary.doubts.iter().any(|doubt| doubt.kind == kind);
+    let has_doubt = |kind: &str| summary.doubt(kind).is_some();
     let is_parallel = summary.efficiency.is_some();
 
     if summary.warns_of("running") {
@@ -39,7 +39,8 @@ pub fn after(report: &Report) -> Next {
         on_this("report --tree", "the call paths up to the end")
     } else if has_doubt("too_short") {
         sampling("the time of short functions, on a build without hooks")
-    } else if summary.overhead.is_some_and(|overhead| overhead.distorts()) && !report.is_sampled() {
+    } else if summary.overhead.is_some_and(|overhead| overhead.distorts()) && !summary.is_sampled()
+    {
         on_this("score -r", "which regions cause the overhead")
     } else if is_about_waiting && report.experiment.trace.is_some() {
         on_this("waits", "who waited for whom")
@@ -72,6 +73,6 @@ fn is_mostly_unmarked(report: &Report) -> bool {
         entry.activity == Activity::Computation
             && report.definitions.regions[entry.region].paradigm == "measurement"
     });
-    !report.is_sampled()
+    !report.summary.is_sampled()
         && root.map(|entry| entry.costs.times.own).sum::<f64>() > 0.5 * split.computation
 }

@@ -69,7 +69,7 @@ impl<W: Write> Page<'_, W> {
         table.write(self.out, self.width)?;
 
         let has_estimates = rows.iter().any(|row| row.costs.times.own_is_estimate);
-        if has_estimates && self.report.is_sampled() {
+        if has_estimates && self.report.summary.is_sampled() {
             self.explain(
                 "~ marks estimates from samples. A sampled function's visits are unknown.",
             )?;

@@ -4,9 +4,10 @@ use std::io::{Result, Write};
 use std::path::Path;
 
 use partitur_analysis::waits::Waits;
+use partitur_analysis::wording::SEPARATOR;
 use serde_json::Value;
 
-use super::{Lives, SEPARATOR, Table};
+use super::{Lives, Table};
 use crate::output::data::{object, warning, write_object, write_table};
 
 type Rows<'a> = Box<dyn Iterator<Item = Vec<Value>> + 'a>;

@@ -16,9 +16,6 @@ use crate::output::{self, Format};
 use crate::ranges::{self, IdRange};
 use crate::{progress, terminal};
 
-/// What stands between the regions of a call path.
-pub const SEPARATOR: &str = " > ";
-
 /// Show who waited for whom and why, and the critical path
 ///
 /// Finds late senders, late receivers, and waiting at collective operations, OpenMP barriers and
@@ -115,6 +112,5 @@ fn shortage_of_cores(experiment: &Experiment) -> Option<Warning> {
     profile
         .definitions()
         .attribute(partitur_analysis::marks::CORES)?;
-    let mut doubts = Summary::of(&profile).ok()?.doubts.into_iter();
-    doubts.find(|doubt| matches!(&*doubt.kind, "oversubscribed" | "busy_host"))
+    Summary::of(&profile).ok()?.shortage_of_cores().cloned()
 }

@@ -9,6 +9,7 @@ use super::{Books, HEAP, Heap, Level};
 use crate::event::Event;
 use crate::session::Session;
 use crate::{dispatch, lifecycle, os};
+use nix::sys::resource::{Resource, getrlimit};
 use partitur_spool::Arena;
 use partitur_spool::layout::Node;
 use partitur_spool::memory::{self, Link};
@@ -44,15 +45,8 @@ pub fn is_asked_for() -> Option<bool> {
 
 /// The lower of `ulimit -v` and `ulimit -d`, in bytes.
 fn address_space() -> usize {
-    let [all, data] = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
-        let mut limit = libc::rlimit {
-            rlim_cur: libc::RLIM_INFINITY,
-            rlim_max: libc::RLIM_INFINITY,
-        };
-        // SAFETY: the call only fills the local.
-        unsafe { libc::getrlimit(resource, &mut limit) };
-        limit.rlim_cur as usize
-    });
+    let [all, data] = [Resource::RLIMIT_AS, Resource::RLIMIT_DATA]
+        .map(|resource| getrlimit(resource).map_or(usize::MAX, |(soft, _)| soft as usize));
     all.min(data)
 }
 

@@ -56,7 +56,7 @@ pub(super) fn finding(evidence: &Evidence, others: &[Finding]) -> Option<Finding
     } else if let Some(line) = line {
         name += &format!(", most often at {}:{}", file_name(line.file), line.line);
     }
-    let is_sampled = summary.metric("hits").is_some();
+    let is_sampled = summary.is_sampled();
     let ran = (evidence.job.clocks.as_ref()).map(|clocks| clocks.ran());
     let (hot, usual) = (
         format!("Hot code: {share} is in"),
@@ -156,10 +156,10 @@ fn is_doubtful(evidence: &Evidence, region: &Region, spot: &Spot) -> bool {
     let has_unknown_threads =
         summary.run.threads > summary.run.processes && !split.has_openmp && job.clocks.is_none();
     let needs_hits = matches!(&*region.paradigm, "sampling" | "measurement");
-    (needs_hits && summary.metric("hits").is_some() && spot.hits < LEAST_HITS)
+    (needs_hits && summary.is_sampled() && spot.hits < LEAST_HITS)
         || (region.paradigm == "measurement" && has_unknown_threads)
         || overhead.is_some_and(|it| it.seconds > evidence.of_run(spot.seconds) / 2.0)
-        || summary.doubts.iter().any(|doubt| doubt.kind == "too_short")
+        || summary.doubt("too_short").is_some()
 }
 
 /// The line of a region that samples have found most often.

@@ -101,8 +101,7 @@ fn blocked(evidence: &Evidence, others: &[Finding]) -> Option<Finding> {
     let locks = others.iter().filter(|it| it.kind == LockContention);
     let explained = locks.map(|it| it.seconds).sum::<f64>() + evidence.of_run(split.io);
     let cost = length - max;
-    let mut doubts = evidence.summary.doubts.iter();
-    let lacks_cores = doubts.any(|it| matches!(&*it.kind, "oversubscribed" | "busy_host"));
+    let lacks_cores = evidence.summary.shortage_of_cores().is_some();
     // Threads that keep all their cores busy wait for those.
     let is_starved = lacks_cores && clocks.ran() > 1.2 * split.seconds;
     (evidence.matters(cost / 4.0) && explained < cost / 2.0 && !is_starved).then(|| {

@@ -1,5 +1,7 @@
 //! Waiting among the threads of a process, whose shared events come in order of time.
 
+use std::mem;
+
 use foldhash::HashMap;
 use partitur_otf2::{CommId, Event, Paradigm, Record, RegionId};
 
@@ -15,9 +17,19 @@ struct Deed {
     time: u64,
 }
 
+/// An open barrier or task wait. It starts anew after a task in it.
+struct Idle {
+    open: Open,
+    depth: usize,
+    /// A barrier's team and number, until the thread has passed it.
+    barrier: Option<(CommId, u64)>,
+}
+
 /// What the threads of a process share.
 #[derive(Default)]
 pub(super) struct Shared {
+    /// The number of each team's latest barrier that a thread has passed, and when the first did.
+    passed: HashMap<CommId, (u64, u64)>,
     /// The latest holder of each lock, and its release. The time is the greatest while it is held.
     locks: HashMap<(Paradigm, u32), Deed>,
     /// The creation of each task that has not begun.
@@ -28,13 +40,21 @@ pub(super) struct Shared {
     ended: HashMap<(CommId, u64), Deed>,
 }
 
+impl Shared {
+    /// When the barrier ended, if it has. A thread that wakes late is still inside it.
+    fn end_of(&self, idle: &Idle) -> Option<u64> {
+        let (team, number) = idle.barrier?;
+        let &(passed, time) = self.passed.get(&team)?;
+        (passed == number).then_some(time)
+    }
+}
+
 /// The state of one thread.
 #[derive(Default)]
 pub(super) struct Threading {
     /// A call that waits for a lock, a condition or a thread.
     blocked: Option<Open>,
-    /// The open barriers and task waits, with their depths. Each starts anew after a task in it.
-    idle: Vec<(Open, usize)>,
+    idle: Vec<Idle>,
     /// The teams that it is in, with the number of each one's next barrier.
     teams: Vec<(CommId, u64)>,
     /// How often it has begun each team.
@@ -60,7 +80,13 @@ impl Scribe<'_> {
     pub fn enter_threading(&mut self, index: usize, open: Open) {
         let threading = &mut self.threads[index].threading;
         if matches!(open.class, Class::Barrier | Class::TaskWait) {
-            threading.idle.push((open, self.follower.depth(index)));
+            let team = threading.teams.last_mut();
+            let team = team.filter(|_| open.class == Class::Barrier);
+            threading.idle.push(Idle {
+                open,
+                depth: self.follower.depth(index),
+                barrier: team.map(|(team, next)| (*team, mem::replace(next, *next + 1))),
+            });
             self.close_lap(index);
         } else {
             threading.blocked = Some(open);
@@ -70,33 +96,64 @@ impl Scribe<'_> {
     pub fn leave_threading(&mut self, index: usize, region: RegionId) {
         let threading = &mut self.threads[index].threading;
         let blocked = threading.blocked.take_if(|open| open.region == region);
-        let idle = || Some(threading.idle.pop_if(|(open, _)| open.region == region)?.0);
-        let Some(open) = blocked.or_else(idle) else {
+        let idle = || {
+            let idle = threading.idle.pop_if(|idle| idle.open.region == region)?;
+            Some((idle.open, idle.barrier))
+        };
+        let Some((open, barrier)) = blocked.map(|open| (open, None)).or_else(idle) else {
             return;
         };
-        let stay = self.stay(index, open);
-        let thread = &mut self.threads[index];
-        thread.doubtful = Some((stay, open.class));
-        match (open.class, thread.threading.teams.last_mut()) {
-            (Class::Barrier, Some((team, number))) => {
-                self.batch.notes.push(Note::Barrier(stay, *team, *number));
-                *number += 1;
-                self.close_lap(index);
-            }
-            (Class::TaskWait, _) => self.wait(index, Kind::Task, open, self.shared.completion),
-            _ => {}
+        self.threads[index].doubtful = Some((self.stay(index, open), open.class));
+        if let Some(barrier) = barrier {
+            self.pass(index, open, barrier);
+        } else if open.class == Class::TaskWait {
+            self.wait(index, Kind::Task, open, self.shared.completion);
         }
+    }
+
+    fn pass(&mut self, index: usize, open: Open, (team, number): (CommId, u64)) {
+        let stay = self.stay(index, open);
+        let passed = self.shared.passed.entry(team).or_default();
+        if number > passed.0 {
+            *passed = (number, stay.end);
+        }
+        self.batch.notes.push(Note::Barrier(stay, team, number));
+        self.close_lap(index);
     }
 
     /// After a Leave or a task switch: a thread that is back in a barrier is idle from now on.
     pub fn come_back(&mut self, index: usize) {
         let (depth, thread) = (self.follower.depth(index), &mut self.threads[index]);
         let idle = &mut thread.threading.idle;
-        while idle.pop_if(|(_, inside)| *inside > depth).is_some() {}
-        if let Some((open, _)) = idle.last_mut().filter(|(_, inside)| *inside == depth) {
-            open.start = thread.now;
+        while idle.pop_if(|idle| idle.depth > depth).is_some() {}
+        if let Some(idle) = idle.last_mut().filter(|idle| idle.depth == depth) {
+            // What it did after the barrier's end held nobody up.
+            let since = self.shared.end_of(idle).unwrap_or(thread.now);
+            idle.open.start = idle.open.start.max(since.min(thread.now));
             self.close_lap(index);
         }
+    }
+
+    /// The thread, which was at `depth`, begins a task.
+    fn begin_task(&mut self, index: usize, depth: usize, creation: Deed) {
+        let idle = self.threads[index].threading.idle.last_mut();
+        let Some(idle) = idle.filter(|idle| idle.depth == depth) else {
+            return;
+        };
+        let (open, is_over) = (idle.open, self.shared.end_of(idle).is_some());
+        // libgomp looks for tasks before it sees that a barrier is over, and so can find one that
+        // was created after it.
+        if let Some(barrier) = idle.barrier.take_if(|_| is_over) {
+            self.pass(index, open, barrier);
+            return self.start(index, creation, Meeting::Handover);
+        }
+        // A task that was there already must have depended on another.
+        let cause = Some(creation).filter(|it| it.time > open.start);
+        let kind = match open.class {
+            Class::Barrier => Kind::Barrier,
+            _ => Kind::Task,
+        };
+        self.wait(index, kind, open, cause.or(self.shared.completion));
     }
 
     pub fn apply_threading(&mut self, index: usize, record: &Record) {
@@ -132,22 +189,8 @@ impl Scribe<'_> {
                 creator,
                 generation,
             } => {
-                let idle = threading.idle.last().filter(|(_, inside)| *inside == depth);
-                let creation = self.shared.tasks.remove(&(team, creator, generation));
-                if let (Some(&(open, _)), Some(creation)) = (idle, creation) {
-                    // A task that was there already must have depended on another.
-                    let is_new = creation.time > open.start;
-                    let cause = if is_new {
-                        Some(creation)
-                    } else {
-                        self.shared.completion
-                    };
-                    let kind = if open.class == Class::Barrier {
-                        Kind::Barrier
-                    } else {
-                        Kind::Task
-                    };
-                    self.wait(index, kind, open, cause);
+                if let Some(creation) = self.shared.tasks.remove(&(team, creator, generation)) {
+                    self.begin_task(index, depth, creation);
                 }
                 if self.follower.depth(index) < depth {
                     self.come_back(index);

@@ -175,3 +175,38 @@ fn an_ordered_block_waits_for_the_one_before() {
         ["wait_for_lock 25 1:omp_ordered < 0:omp_ordered/omp_block/slow"]
     );
 }
+
+#[test]
+fn a_thread_that_wakes_late_may_run_a_later_task_inside_the_barrier() {
+    let waits = threads(&[
+        "0 fork { p(slow(10) omp_barrier(11) produce(12) create:1 13 omp_taskwait(51) omp_barrier(53)) }",
+        "0 { p(fast(4) omp_barrier(14 switch:1 task(50) complete:1 switch:0 51) omp_barrier(53)) }",
+    ]);
+    assert_eq!(warnings(&waits), []);
+    assert_eq!(
+        found(&waits),
+        [
+            "wait_for_task 37 0:p/omp_taskwait < 1:p/omp_barrier/task",
+            "wait_at_barrier 6 1:p/omp_barrier < 0:p/slow"
+        ]
+    );
+    assert_eq!(
+        critical(&waits)[..2],
+        ["36 1:p/omp_barrier/task", "10 0:p/slow"]
+    );
+    assert!(critical(&waits).contains(&"1 0:p/produce".into()));
+}
+
+#[test]
+fn a_barrier_is_over_when_the_first_thread_leaves_it() {
+    // The runtime frees a task after it has let the others go.
+    let waits = threads(&[
+        "0 fork { create:1 5 omp_barrier(21) other(60) }",
+        "0 { omp_barrier(switch:1 task(20) complete:1 switch:0 free(40)) }",
+    ]);
+    assert_eq!(warnings(&waits), []);
+    assert_eq!(
+        found(&waits),
+        ["wait_at_barrier 16 0:omp_barrier < 1:omp_barrier/task"]
+    );
+}

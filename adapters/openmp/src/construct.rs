@@ -36,6 +36,8 @@ constructs! {
     Sections "sections" SECTIONS;
     Workshare "workshare" WORKSHARE;
     Single "single" SINGLE;
+    // libgomp chooses a thread and has the others wait for its values in one call.
+    CopyingSingle "single" IMPLICIT_BARRIER;
     SingleBlock "single sblock" SINGLE_SBLOCK;
     Masked "masked" MASTER;
     Critical "critical" CRITICAL;

@@ -70,6 +70,27 @@ static void imbalance(void)
     }
 }
 
+/* One thread makes a value in 0.2 s while the other waits for it. Then they change roles. */
+static void copying(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+        int value = 0, has_made = 0;
+#pragma omp single copyprivate(value)
+        {
+            BEGIN("making")
+            usleep(200000);
+            END("making")
+            value = has_made = 1;
+        }
+        if (!has_made) {
+            BEGIN("using")
+            usleep(200000 * value);
+            END("using")
+        }
+    }
+}
+
 static void teams(void)
 {
     omp_set_max_active_levels(2);
@@ -216,5 +237,6 @@ int main(int count, char **words)
         return name(), 0;
     SCENARIO(constructs) SCENARIO(imbalance) SCENARIO(teams) SCENARIO(recursion) SCENARIO(tasks)
     SCENARIO(cancellation) SCENARIO(pauses) SCENARIO(child) SCENARIO(killed) SCENARIO(abandoned)
+    SCENARIO(copying)
     return 2;
 }

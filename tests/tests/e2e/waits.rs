@@ -21,6 +21,19 @@ fn waits(scratch: &Scratch) -> Value {
     serde_json::from_str(&command.arg(scratch.experiment()).ok().stdout).unwrap()
 }
 
+/// The waits of a trace in which every operation and barrier has found its partners.
+#[track_caller]
+pub fn soundly_analysed(scratch: &Scratch) -> Value {
+    let result = waits(scratch);
+    let mut warnings = result["warnings"].as_array().unwrap().iter();
+    let is_of_machine = |kind| matches!(kind, Some("oversubscribed" | "busy_host"));
+    assert_eq!(
+        warnings.find(|it| !is_of_machine(it["kind"].as_str())),
+        None
+    );
+    result
+}
+
 /// The longest wait of a kind in a region.
 fn longest<'a>(result: &'a Value, kind: &str, region: &str) -> &'a Value {
     let mut waits = result["waits"].as_array().unwrap().iter();
@@ -72,13 +85,7 @@ fn check_exports(scratch: &Scratch, experiment: &Path, trace: &Trace) -> Exporte
 fn planted_delays_are_found_and_exported() {
     let scratch = Scratch::new();
     job(&scratch).ok();
-    let (result, trace) = (waits(&scratch), scratch.trace());
-    let mut warnings = result["warnings"].as_array().unwrap().iter();
-    let is_of_machine = |kind| matches!(kind, Some("oversubscribed" | "busy_host"));
-    assert_eq!(
-        warnings.find(|it| !is_of_machine(it["kind"].as_str())),
-        None
-    );
+    let (result, trace) = (soundly_analysed(&scratch), scratch.trace());
     for (kind, region, cause) in [
         ("late_sender", "MPI_Recv", "before send"),
         ("late_receiver", "MPI_Ssend", "before \"receive\"; <b>"),

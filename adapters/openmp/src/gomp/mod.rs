@@ -34,6 +34,8 @@ enum Action {
     End(Construct),
     EndWithBarrier,
     EndTaskgroup,
+    BeginCopyingSingle,
+    EndCopyingSingle,
     Around(Construct),
     Claim(Exclusive),
     Yield(Exclusive),
@@ -169,6 +171,19 @@ fn serve(index: usize, arguments: Arguments, caller: usize) -> usize {
             let result = call.make();
             steps::leave([Construct::Taskwait, Construct::Taskgroup]);
             result
+        }
+        Action::BeginCopyingSingle => {
+            steps::enter([Construct::CopyingSingle], address);
+            let values = call.make();
+            match values {
+                0 => steps::enter([Construct::SingleBlock], address),
+                _ => steps::leave([Construct::CopyingSingle]),
+            }
+            values
+        }
+        Action::EndCopyingSingle => {
+            steps::leave([Construct::SingleBlock]);
+            then_leave(Construct::CopyingSingle)
         }
         Action::Around(construct) => {
             steps::enter([construct], address);

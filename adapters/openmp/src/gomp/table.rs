@@ -83,8 +83,8 @@ partitur_interpose::entry_points! {
     GOMP_sections_end_cancel(EndWithBarrier);
     GOMP_sections_end_nowait(End(Sections));
     GOMP_single_start(Around(Construct::Single));
-    GOMP_single_copy_start(Around(Construct::Single));
-    GOMP_single_copy_end(Around(Construct::ImplicitBarrier));
+    GOMP_single_copy_start(BeginCopyingSingle);
+    GOMP_single_copy_end(EndCopyingSingle);
 
     GOMP_barrier(Around(Construct::Barrier));
     GOMP_barrier_cancel(Around(Construct::Barrier));

@@ -45,6 +45,7 @@ fn constructs_are_counted_and_have_their_lines() {
         let trace = scratch.trace();
         assert_eq!(trace.of_kind("ThreadTeamEnd").count(), 5);
         assert!(trace.of_kind("ThreadAcquireLock").count() >= 15);
+        crate::waits::soundly_analysed(scratch);
     });
 }
 
@@ -65,6 +66,18 @@ fn assert_waiting_is_apart(profile: &Profile) {
 fn the_closing_barrier_holds_waiting_and_no_more() {
     with_both("--nocompiler", "imbalance", |_, profile| {
         assert_waiting_is_apart(&profile);
+    });
+}
+
+#[test]
+fn waiting_for_the_values_of_a_single_is_waiting_at_a_barrier() {
+    with_both("--nocompiler", "copying", |scratch, profile| {
+        assert_visits(&profile, &[("single/single sblock/making", 1)]);
+        let waits = crate::waits::soundly_analysed(scratch);
+        let longest = waits["waits"].as_array().unwrap().iter().take(2);
+        let mut causes = Vec::from_iter(longest.map(|it| it["cause_region"].as_str()));
+        causes.sort();
+        assert_eq!(causes, [Some("making"), Some("using")], "{waits:#}");
     });
 }
 

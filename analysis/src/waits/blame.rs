@@ -9,9 +9,9 @@ use std::ops::ControlFlow;
 
 use foldhash::HashMap;
 
-use super::Thread;
 use super::history::History;
 use super::notes::{Batch, Delay, IDLE, Meeting, Note, Stay, Stretch};
+use super::{Kind, Thread};
 
 /// How many stretches are kept for all threads together.
 const MEMORY: usize = 1 << 22;
@@ -130,7 +130,7 @@ impl Blame {
 pub(super) struct InStep {
     /// Each thread's rank, and the times with other ranks and with other threads of its own.
     threads: Vec<(u32, [u64; 2])>,
-    /// When one of two threads last waited for the other's message.
+    /// When one of two threads last waited for the other's message or task.
     pairs: HashMap<u64, u64>,
 }
 
@@ -151,6 +151,10 @@ impl InStep {
         let [one, other] = both.map(|thread| self.threads[thread].1[level]);
         let pair = u64::from(waiter.min(cause)) << 32 | u64::from(waiter.max(cause));
         match delay.meeting {
+            Meeting::Handover if matches!(delay.kind, Some(Kind::Barrier | Kind::Task)) => {
+                self.join(pair, end);
+                delay.stay.start
+            }
             Meeting::Handover | Meeting::Unsure => delay.stay.start,
             Meeting::Group | Meeting::Tie => {
                 for thread in both {
@@ -160,13 +164,16 @@ impl InStep {
                 one.min(other)
                     .max(self.pairs.get(&pair).copied().unwrap_or(0))
             }
-            Meeting::Pair => {
-                if self.pairs.len() >= MOST_PAIRS {
-                    self.pairs.clear();
-                }
-                let last = self.pairs.insert(pair, end);
-                one.min(other).max(last.unwrap_or(0))
-            }
+            Meeting::Pair => one.min(other).max(self.join(pair, end)),
         }
+    }
+
+    /// Notes that a pair is in step at `time`, and returns when it last was.
+    #[inline]
+    fn join(&mut self, pair: u64, time: u64) -> u64 {
+        if self.pairs.len() >= MOST_PAIRS {
+            self.pairs.clear();
+        }
+        self.pairs.insert(pair, time).unwrap_or(0)
     }
 }

@@ -25,6 +25,9 @@ pub(super) enum Class {
     Finalize,
     Barrier,
     TaskWait,
+    /// No waiting, but it ends one: libgomp's tasks of a `taskloop` have no events but their regions.
+    Task,
+    Taskloop,
     Lock,
     OrderedBlock,
     Condition,
@@ -49,6 +52,8 @@ impl Class {
             Role::TASK_WAIT if name.starts_with("!$omp taskgroup") => Self::Work,
             Role::ORDERED_SBLOCK => Self::OrderedBlock,
             Role::TASK_WAIT => Self::TaskWait,
+            Role::TASK | Role::TASK_UNTIED if is_threading => Self::Task,
+            Role::LOOP if name.starts_with("!$omp taskloop") => Self::Taskloop,
             Role::CRITICAL | Role::ATOMIC | Role::ORDERED => Self::Lock,
             Role::THREAD_WAIT => Self::Join,
             _ if !is_threading => Self::Work,

@@ -35,6 +35,8 @@ pub(super) struct Shared {
     /// The creation of each task that has not begun.
     tasks: HashMap<(CommId, u32, u32), Deed>,
     completion: Option<Deed>,
+    /// The latest start of a `taskloop`.
+    taskloop: Option<Deed>,
     /// The creation of each thread that has not begun, and the end of each that is not joined.
     created: HashMap<(CommId, u64), Deed>,
     ended: HashMap<(CommId, u64), Deed>,
@@ -78,18 +80,29 @@ impl Threading {
 
 impl Scribe<'_> {
     pub fn enter_threading(&mut self, index: usize, open: Open) {
+        let (time, depth) = (open.start, self.follower.depth(index));
         let threading = &mut self.threads[index].threading;
-        if matches!(open.class, Class::Barrier | Class::TaskWait) {
-            let team = threading.teams.last_mut();
-            let team = team.filter(|_| open.class == Class::Barrier);
-            threading.idle.push(Idle {
-                open,
-                depth: self.follower.depth(index),
-                barrier: team.map(|(team, next)| (*team, mem::replace(next, *next + 1))),
-            });
-            self.close_lap(index);
-        } else {
-            threading.blocked = Some(open);
+        match open.class {
+            Class::Barrier | Class::TaskWait => {
+                let team = threading.teams.last_mut();
+                let team = team.filter(|_| open.class == Class::Barrier);
+                threading.idle.push(Idle {
+                    open,
+                    depth,
+                    barrier: team.map(|(team, next)| (*team, mem::replace(next, *next + 1))),
+                });
+                self.close_lap(index);
+            }
+            Class::Taskloop => {
+                threading.has_tasks = true;
+                self.shared.taskloop = Some(Deed { index, time });
+            }
+            Class::Task => {
+                if let Some(creation) = self.shared.taskloop {
+                    self.begin_task(index, depth.saturating_sub(1), creation);
+                }
+            }
+            _ => threading.blocked = Some(open),
         }
     }
 
@@ -136,11 +149,13 @@ impl Scribe<'_> {
 
     /// The thread, which was at `depth`, begins a task.
     fn begin_task(&mut self, index: usize, depth: usize, creation: Deed) {
-        let idle = self.threads[index].threading.idle.last_mut();
+        let thread = &mut self.threads[index];
+        let idle = thread.threading.idle.last_mut();
         let Some(idle) = idle.filter(|idle| idle.depth == depth) else {
             return;
         };
         let (open, is_over) = (idle.open, self.shared.end_of(idle).is_some());
+        idle.open.start = thread.now;
         // libgomp looks for tasks before it sees that a barrier is over, and so can find one that
         // was created after it.
         if let Some(barrier) = idle.barrier.take_if(|_| is_over) {

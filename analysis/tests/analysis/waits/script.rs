@@ -146,11 +146,14 @@ impl Writer {
             "omp_critical" => RegionRole::CRITICAL,
             "omp_ordered" => RegionRole::ORDERED,
             "omp_block" => RegionRole::ORDERED_SBLOCK,
+            "omp_task" => RegionRole::TASK,
+            "omp_taskloop" => RegionRole::LOOP,
             "omp_taskwait" => RegionRole::TASK_WAIT,
             "MPI_Allreduce" => RegionRole::COLL_ALL2ALL,
             _ => RegionRole::FUNCTION,
         };
-        let name = self.archive.string(word.trim_start_matches('@'))?;
+        let name = word.replace("omp_taskloop", "!$omp taskloop");
+        let name = self.archive.string(name.trim_start_matches('@'))?;
         self.archive.define(def::Region {
             id,
             name,

@@ -210,3 +210,25 @@ fn a_barrier_is_over_when_the_first_thread_leaves_it() {
         ["wait_at_barrier 16 0:omp_barrier < 1:omp_barrier/task"]
     );
 }
+
+#[test]
+fn the_tasks_of_a_taskloop_need_no_events_of_their_own() {
+    let waits = threads(&[
+        "0 fork { serial(30) omp_taskloop(31 omp_task(40)) omp_barrier(50) }",
+        "0 { omp_barrier(32 omp_task(50)) }",
+    ]);
+    assert_eq!(
+        found(&waits),
+        [
+            "wait_at_barrier 30 1:omp_barrier < 0:serial",
+            "wait_at_barrier 10 0:omp_barrier < 1:omp_barrier/omp_task"
+        ]
+    );
+    // The worker is still in the barrier before the loop.
+    let waits = threads(&[
+        "0 fork { slow(10) omp_barrier(11) omp_taskloop(50) omp_barrier() }",
+        "0 { omp_barrier(12 omp_task(50)) omp_barrier() }",
+    ]);
+    assert_eq!(warnings(&waits), []);
+    assert_eq!(found(&waits), ["wait_at_barrier 10 1:omp_barrier < 0:slow"]);
+}

@@ -168,6 +168,14 @@ impl Notes {
         }
     }
 
+    /// Gives the events that follow the present time.
+    #[inline(always)]
+    pub fn read_clock(&self) {
+        if let Some((recorder, _)) = self.0 {
+            recorder.read_clock();
+        }
+    }
+
     /// Their time in ticks, or 0 if they take nothing.
     #[inline(always)]
     pub fn time(&self) -> u64 {

@@ -268,12 +268,22 @@ impl Passed {
         }
     }
 
+    /// Threads can take each other's sends under a shared handle. What that leaves for this call may
+    /// have begun since it read the clock.
+    #[inline(always)]
+    fn come_after(&self, request: &Request, notes: &Notes) {
+        if request.added > self.moment {
+            notes.read_clock();
+        }
+    }
+
     /// `frees` is false for a call that only looks at the request.
     #[inline(always)]
     pub fn complete(&self, notes: &Notes, status: impl FnOnce() -> Status, frees: bool) {
         self.update(
             #[inline(always)]
             |request| {
+                self.come_after(request, notes);
                 request.complete(notes, status);
                 request.is_persistent || !frees
             },
@@ -290,6 +300,7 @@ impl Passed {
 
     pub fn note_test(&self, notes: &Notes) {
         self.update(|request| {
+            self.come_after(request, notes);
             request.note_test(notes);
             true
         });

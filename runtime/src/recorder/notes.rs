@@ -73,6 +73,11 @@ impl Recorder {
         self.record(Event::new(Action::Leave, region, 0));
     }
 
+    #[cold]
+    pub fn read_clock(&self) {
+        self.advance(self.session.clock.now());
+    }
+
     #[inline(always)]
     pub fn latest_time(&self) -> u64 {
         self.location.get().last.load(Relaxed)

@@ -117,6 +117,16 @@ fn threads_complete_each_others_requests() {
 }
 
 #[test]
+fn a_send_that_shares_its_handle_completes_after_it_begins() {
+    for mpi in Mpi::ALL {
+        let scratch = Scratch::new();
+        let program = mpi.compile(&scratch, "mpi/shared_handle.c", &["-pthread"]);
+        quiet(mpi.measure(&scratch, 1, program).ok());
+        assert!(check(&scratch).contains(" 40000 matched messages"));
+    }
+}
+
+#[test]
 fn an_unknown_mpi_gets_one_message_and_no_mpi_gets_an_answer() {
     let scratch = Scratch::new();
     for (source, flags) in [

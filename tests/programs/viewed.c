@@ -1,6 +1,7 @@
 /* Runs for the viewer's tests. Without an argument, a ring of ranks in which rank 2 is late; with
- * one, that many short calls and then one long one. */
+ * one, one long call and then that many short ones. */
 #include <mpi.h>
+#include <omp.h>
 #include <scorep/SCOREP_User.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,9 +49,12 @@ __attribute__((noinline)) static void spin(void)
 int main(int count, char **arguments)
 {
     if (count > 1) {
+        double start = omp_get_wtime();
+        REGION("long", spin());
+        /* A window around the long call has margins, and they must not reach the short ones. */
+        usleep(1e6 * (omp_get_wtime() - start));
         for (long call = atol(arguments[1]); call > 0; call--)
             REGION("short", (void)0);
-        REGION("long", spin());
         return 0;
     }
     int rank, size;

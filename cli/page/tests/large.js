@@ -1,4 +1,4 @@
-// 650,000 short calls, and then a long one.
+// A long call, and then 650,000 short ones.
 
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";

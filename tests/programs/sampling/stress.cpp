@@ -44,15 +44,15 @@ KEPT static void exceptions() {
     }
 }
 
-KEPT static void load(const char *file) {
+KEPT static void load(const char *file, double ms) {
     void *library = dlopen(file, RTLD_NOW);
     EXPECT(library);
-    reinterpret_cast<void (*)(long)>(dlsym(library, "run"))(200000);
+    reinterpret_cast<void (*)(double)>(dlsym(library, "run"))(ms);
     dlclose(library);
 }
 
-KEPT static void first_loader() { load("./first.so"); }
-KEPT static void second_loader() { load("./second.so"); }
+KEPT static void first_loader(double ms) { load("./first.so", ms); }
+KEPT static void second_loader(double ms) { load("./second.so", ms); }
 
 KEPT static void mark() {
     for (int visit = 0; visit < 10; visit++) {
@@ -63,7 +63,9 @@ KEPT static void mark() {
 KEPT static void libraries() {
     std::vector<std::thread> threads;
     for (auto work : {allocate, exceptions, mark}) threads.emplace_back([work] { REPEAT work(); });
-    REPEAT first_loader(), second_loader();
+    REPEAT first_loader(0), second_loader(0);
+    // A coarse timer can miss all of those.
+    first_loader(length / 4), second_loader(length / 4);
     for (auto &thread : threads) thread.join();
 }
 

@@ -39,7 +39,7 @@ fn assert_all_was_sampled(profile: &Profile) {
     // The two libraries take turns at one address.
     for name in ["first", "second"] {
         let mut inside = (profile.nodes.iter()).filter(|it| it.region == format!("in_{name}"));
-        assert!(inside.all(|it| it.path.contains(&format!("{name}_loader()"))));
+        assert!(inside.all(|it| it.path.contains(&format!("{name}_loader("))));
     }
 }
 

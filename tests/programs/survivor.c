@@ -378,6 +378,8 @@ static void disturb(void)
         visit("busy", 100000);
     } else if (IS("remove")) {
         visit("busy", 50000);
+        /* Nothing is lost before the writer has had its turn. */
+        CHECK(!system("while [ -d experiment ] && ! find -name '*.evt' -size +1 | grep -q .; do :; done"));
         CHECK(!system("until rm -rf experiment 2>/dev/null; do :; done"));
         visit("busy", 50000);
     } else if (IS("long")) {

@@ -55,6 +55,12 @@ impl Library {
         }))
     }
 
+    /// Differs between copies of the runtime, each of which has threads of its own.
+    #[inline]
+    pub fn copy(&self) -> u32 {
+        self.queries[0].map_or(0, Address::get) as u32
+    }
+
     /// The runtime of the code at `address`.
     #[inline(always)]
     pub fn serving(address: usize) -> &'static Self {

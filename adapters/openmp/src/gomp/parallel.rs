@@ -36,7 +36,7 @@ impl Body {
             function,
             data,
             work,
-            fork: steps::fork(function, requested, flags as u32)?,
+            fork: steps::fork(function, requested, flags as u32 ^ call.library.copy())?,
             library: call.library,
             outer: ptr::null_mut(),
         })

@@ -113,7 +113,8 @@ fn sampling_and_memory_recording_add_no_files() {
     let run = run.args(["run", "--io", "--sample", "--memory", "dd", "status=none"]);
     run.args(["if=input", "of=output", "bs=10"]).ok();
     let mut bytes = checked(&scratch);
-    bytes.retain(|path, _| path != "/dev/null" && !path.starts_with("/tmp/.tmp"));
+    // The standard streams.
+    bytes.retain(|path, _| path != "/dev/null" && !path.contains("/.tmp"));
     assert_eq!(
         bytes,
         table([("input", 300_000, 0), ("output", 0, 300_000)])

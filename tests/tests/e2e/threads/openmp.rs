@@ -232,6 +232,7 @@ fn each_plugin_keeps_its_own_copy_of_libgomp() {
     let host = build(&scratch, "gcc -DHOST", "plugin.c");
     let run = preload(&scratch, &host).args(["./usual.so", "./bundled.so"]);
     assert_visits(&checked(&scratch, run), &[("parallel/critical", 6)]);
+    crate::waits::soundly_analysed(&scratch);
 }
 
 #[test]

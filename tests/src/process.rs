@@ -160,7 +160,7 @@ impl Running {
                 return Finished {
                     status,
                     stdout: read(&self.stdout),
-                    stderr: read(&self.stderr),
+                    stderr: without_busy_host(&read(&self.stderr)),
                     description: self.description.clone(),
                 };
             }
@@ -195,6 +195,12 @@ fn read(file: &NamedTempFile) -> String {
     String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned()
 }
 
+/// Whether this warning comes depends on what else runs, such as the other tests.
+fn without_busy_host(stderr: &str) -> String {
+    let is_kept = |line: &&str| !line.contains("warning: A process waited for a core");
+    stderr.split_inclusive('\n').filter(is_kept).collect()
+}
+
 /// A program that has ended. Its `Display` is made for the message of an assertion.
 #[derive(Debug)]
 pub struct Finished {
@@ -202,7 +208,7 @@ pub struct Finished {
     pub status: ExitStatus,
     /// Its standard output.
     pub stdout: String,
-    /// Its standard error.
+    /// Its standard error, but for the warning of a busy host.
     pub stderr: String,
     description: String,
 }

@@ -227,7 +227,8 @@ fn another_job_on_the_same_core_is_a_reason_for_distrust() {
     let source = "#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC * 0.4); }";
     let app = build(&scratch, "gcc", &scratch.write("spin.c", source));
     let on_core = |run: Run| run.args(["-c", &first_core()]);
-    let rival = on_core(scratch.command("taskset")).args(["sh", "-c", "ulimit -t 60; while :; do :; done"]);
+    let rival =
+        on_core(scratch.command("taskset")).args(["sh", "-c", "ulimit -t 60; while :; do :; done"]);
     let _rival = rival.spawn();
     on_core(scratch.measure("taskset")).arg(app).ok();
 

@@ -57,6 +57,11 @@ fn blocks_pass_between_threads_and_outlive_them() {
     let program = build(&scratch, "blocks.c");
     for threads in ["off", "all"] {
         let run = record(&scratch, &program).env("PARTITUR_PTHREAD", threads);
+        // glibc frees a block with each stack that it drops, and when depends on our own threads.
+        let run = run.env(
+            "GLIBC_TUNABLES",
+            "glibc.pthread.stack_cache_size=4000000000",
+        );
         let profile = profile_of(&scratch, run.arg("threads"));
         assert_eq!(sums(&profile, "produce"), [5000, 2_560_000, 0, 3072]);
         assert_eq!(sums(&profile, "consume"), [0, 0, 2_554_880, 0]);

@@ -7,6 +7,7 @@ use crate::steps::{self, Exclusive};
 use crate::tasks::Task;
 use partitur_interpose::loader::{self, Address};
 use partitur_runtime::{Fork, Step};
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint};
 use std::mem::transmute;
 use std::ptr;
@@ -48,10 +49,16 @@ extern "C" fn parallel_begin(
     }
 }
 
-extern "C" fn parallel_end(team: Option<&Team>, _: Unused, _: c_int, _: Unused) {
+thread_local! {
+    /// Whether the closing barrier has ended the team whose [`parallel_end`] is to come.
+    static HAS_JOINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// LLVM has given up the team by now, and another thread may have freed its word.
+extern "C" fn parallel_end(_: Unused, _: Unused, _: c_int, _: Unused) {
     // Only a team of one, which has no barrier, is still to be ended.
-    if let Some(&Some(fork)) = team.filter(|team| team.is_some_and(Fork::is_alone)) {
-        steps::join(Some(fork));
+    if !HAS_JOINED.take() {
+        Step::now().inspect(|step| _ = step.join(Fork::is_alone));
     }
 }
 
@@ -144,7 +151,7 @@ extern "C" fn sync_region(
             if let Some(step) = Step::now() {
                 task.inspect(|task| _ = task.return_to(&step));
                 if is_closing {
-                    step.join(None);
+                    HAS_JOINED.set(step.join(|_| true));
                 } else {
                     step.leave_where(|region| construct.has(region));
                 }

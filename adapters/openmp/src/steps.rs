@@ -3,6 +3,7 @@
 use crate::construct::Construct;
 use partitur_otf2::Paradigm;
 use partitur_runtime::{Fork, Step};
+use std::ptr;
 
 /// Begins these constructs, each inside the one before.
 #[inline]
@@ -52,8 +53,9 @@ pub(crate) fn enter_closing_barrier() {
 }
 
 #[inline]
-pub(crate) fn join(fork: Option<&Fork>) {
-    Step::now().inspect(|step| step.join(fork));
+pub(crate) fn join(fork: &Fork) {
+    // In a child process, `fork` may be the parent's.
+    Step::now().inspect(|step| _ = step.join(|own| ptr::eq(own, fork)));
 }
 
 /// A construct that one thread at a time is in. Its own time is the waiting; its block's, the work.

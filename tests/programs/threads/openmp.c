@@ -110,6 +110,20 @@ static void teams(void)
     END("solve")
 }
 
+/* LLVM's runtime frees a team as soon as another thread needs a larger one. */
+static void churn(void)
+{
+    omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(4)
+    for (int round = 0; round < 500; round++) {
+#pragma omp parallel num_threads(1 + (round + omp_get_thread_num()) % 4)
+        {
+            BEGIN("inner")
+            END("inner")
+        }
+    }
+}
+
 static int fibonacci(int n)
 {
     int a, b;
@@ -237,6 +251,6 @@ int main(int count, char **words)
         return name(), 0;
     SCENARIO(constructs) SCENARIO(imbalance) SCENARIO(teams) SCENARIO(recursion) SCENARIO(tasks)
     SCENARIO(cancellation) SCENARIO(pauses) SCENARIO(child) SCENARIO(killed) SCENARIO(abandoned)
-    SCENARIO(copying)
+    SCENARIO(copying) SCENARIO(churn)
     return 2;
 }

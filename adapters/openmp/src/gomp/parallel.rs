@@ -81,7 +81,7 @@ pub(super) fn run(
     }
     body.replace(&mut call);
     let result = call.make();
-    steps::join(Some(body.fork));
+    steps::join(body.fork);
     result
 }
 
@@ -115,6 +115,6 @@ pub(super) fn end(call: &Call) -> usize {
     // SAFETY: `start` has made it, and the team's other members are done with it.
     let body = unsafe { Box::from_raw(body) };
     STARTED.set(body.outer);
-    steps::join(Some(body.fork));
+    steps::join(body.fork);
     result
 }

@@ -196,18 +196,16 @@ impl Step {
         self.enter(RegionId(fork.region.load(Relaxed)));
     }
 
-    /// Ends the team that the thread has forked, with all that is open in it, if that is `fork` or
-    /// no fork is named. Call it right after the closing barrier.
+    /// Ends the team that the thread has forked, with all that is open in it, if its fork
+    /// `is_meant`, and says whether it did. Call it right after the closing barrier.
     #[inline]
-    pub fn join(&self, fork: Option<&Fork>) {
+    pub fn join(&self, is_meant: impl FnOnce(&Fork) -> bool) -> bool {
         let is_forker = |scope: &&Scope| scope.key.get() == 0 && scope.index.get() == 0;
         let Some(scope) = self.state().scope.get().filter(is_forker) else {
-            return;
+            return false;
         };
-        // In a child process, `fork` may be the parent's.
-        let is_meant = |own: &&Fork| fork.is_none_or(|fork| ptr::eq(fork, *own));
-        let Some(fork) = scope.fork.get().filter(is_meant) else {
-            return;
+        let Some(fork) = scope.fork.get().filter(|fork| is_meant(fork)) else {
+            return false;
         };
         let workers = fork.workers.iter().take(fork.size.load(Relaxed) as usize);
         for worker in workers.skip(1).filter_map(Link::get) {
@@ -222,6 +220,7 @@ impl Step {
                 paradigm: Paradigm::OPENMP,
             });
         }
+        true
     }
 }
 

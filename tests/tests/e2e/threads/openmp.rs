@@ -111,6 +111,14 @@ fn workers_of_nested_and_resized_teams_are_under_the_fork() {
 }
 
 #[test]
+fn nested_teams_may_come_and_go_quickly() {
+    with_both("--nocompiler", "churn", |scratch, profile| {
+        assert_visits(&profile, &[("parallel/parallel/inner", 5000)]);
+        crate::waits::soundly_analysed(scratch);
+    });
+}
+
+#[test]
 fn recursive_tasks_make_few_call_paths() {
     with_both("--nocompiler", "recursion", |_, profile| {
         assert_visits(&profile, &[("task", 1218), ("taskwait", 609)]);

@@ -155,6 +155,8 @@ pub(crate) fn join(
 pub(crate) fn leave(process: Option<&Process>) -> bool {
     let leaves = standing() == Standing::Joined;
     if leaves {
+        // The real call waits for all ranks, and what follows it may rely on that.
+        await_all();
         membership()
             .as_ref()
             .inspect(|member| member.synchronise(process));

@@ -100,5 +100,8 @@ int main(int argc, char **argv)
         DELAY("before reduction", 300);
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     threads();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1)
+        DELAY("before the end", 300);
     MPI_Finalize();
 }

@@ -94,6 +94,7 @@ fn planted_delays_are_found_and_exported() {
         ("wait_for_lock", "omp_set_lock", "holding lock"),
         ("wait_for_lock", "!$omp ordered", "in order"),
         ("wait_for_task", "!$omp taskwait", "in task"),
+        ("wait_at_finalize", "MPI_Finalize", "before the end"),
     ] {
         assert_eq!(longest(&result, kind, region)["cause_region"], cause);
         let mut shares = result["critical_path"].as_array().unwrap().iter();

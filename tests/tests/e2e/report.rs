@@ -80,17 +80,24 @@ fn assert_within_a_tenth(estimate: &Value, real: f64, case: &str) {
 /// Scores a run without a trace, and holds that against the same run with one.
 #[track_caller]
 fn check_estimate(scratch: &Scratch, case: &str, run: impl Fn() -> Run) {
-    run().env("SCOREP_ENABLE_TRACING", "false").ok();
-    let score = json(scratch, "score experiment");
-    // Interruptions can put a function's demotion off, which only ever lengthens a trace.
-    let (mut real, most) = (f64::MAX, score["trace"]["bytes"].as_f64().unwrap() / 0.9);
-    for _ in 0..3 {
-        if real > most {
-            run().ok();
-            real = event_bytes(&scratch.experiment());
+    let score = || {
+        run().env("SCOREP_ENABLE_TRACING", "false").ok();
+        json(scratch, "score experiment")["trace"].take()
+    };
+    let trace = || {
+        run().ok();
+        event_bytes(&scratch.experiment())
+    };
+    // Interruptions can put a function's demotion off, which only ever makes either of them larger.
+    let (mut estimate, mut real) = (score(), trace());
+    for _ in 0..4 {
+        match estimate["bytes"].as_f64().unwrap() / real {
+            ..0.9 => real = trace(),
+            0.9..=1.1 => break,
+            _ => estimate = score(),
         }
     }
-    assert_within_a_tenth(&score["trace"], real, case);
+    assert_within_a_tenth(&estimate, real, case);
 }
 
 #[test]

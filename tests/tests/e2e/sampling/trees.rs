@@ -27,7 +27,8 @@ fn functions_and_marked_regions_share_one_tree() {
         assert_seconds(&profile, &format!("{step}/light"), 0.1);
         assert_seconds(&profile, &format!("{step}/folded"), 0.1);
     }
-    assert_eq!(profile.node("main/both").visits(), 1);
+    // A sample can also hit the function just outside the region of its name.
+    assert_eq!(profile.call_paths()["main/both"], 1);
     let folded = profile.node("main/first/marked/step/folded");
     assert!(folded.file.ends_with("tree.c") && folded.paradigm == "sampling");
     assert_eq!(

@@ -27,10 +27,12 @@ pub(super) enum Class {
     TaskWait,
     /// No waiting, but it ends one: libgomp's tasks of a `taskloop` have no events but their regions.
     Task,
+    /// It creates tasks, and under libgomp waits for them.
     Taskloop,
     Lock,
     OrderedBlock,
     Condition,
+    Signal,
     Join,
 }
 
@@ -66,6 +68,7 @@ impl Class {
                 "pthread_cond_wait" | "pthread_cond_timedwait" | "pthread_cond_clockwait" => {
                     Self::Condition
                 }
+                "pthread_cond_signal" | "pthread_cond_broadcast" => Self::Signal,
                 "pthread_join" => Self::Join,
                 _ => Self::Work,
             },

@@ -11,7 +11,39 @@ use crate::messages::{Operation, Verb};
 /// Bounds the work for each call, where a trace lacks its unlocks.
 const MOST_EPOCHS: usize = 64;
 
+/// Stands for the request of a thread's blocking send.
+fn own_request(index: usize) -> u64 {
+    u64::MAX - index as u64
+}
+
 impl Scribe<'_> {
+    /// Sends match in the order of their start, but are noted when their call ends. So the last
+    /// sender's are noted now, if its call still lasts, and only their ends stay with the call.
+    #[cold]
+    pub fn change_sender(&mut self, next: usize) {
+        let index = std::mem::replace(&mut self.sender, next);
+        let Some(call) = self.threads[index].call else {
+            return;
+        };
+        let (before, request) = (self.batch.operations.len(), own_request(index));
+        self.threads[index].operations.retain_mut(|it| {
+            match it.verb {
+                Verb::BeginSend => self.batch.operations.push(*it),
+                Verb::Send => {
+                    (it.verb, it.request) = (Verb::EndSend, request);
+                    let verb = Verb::BeginSend;
+                    self.batch.operations.push(Operation { verb, ..*it });
+                }
+                _ => {}
+            }
+            it.verb != Verb::BeginSend
+        });
+        let (stay, count) = (self.stay(index, call), self.batch.operations.len() - before);
+        if count > 0 {
+            self.batch.notes.push(Note::Call(stay, Class::Mpi, count));
+        }
+    }
+
     pub fn end_call(&mut self, index: usize, call: Open) {
         if self.threads[index].polling.has_begun() || call.class.is_poll() {
             return self.end_call_while_polling(index, call);
@@ -26,7 +58,8 @@ impl Scribe<'_> {
         if call.class == Class::Init {
             thread.startup += stay.ticks();
         }
-        let is_unproven = |it: &Operation| it.verb == Verb::Send;
+        let is_unproven =
+            |it: &Operation| it.verb == Verb::Send || it.request == own_request(index);
         if call.class.blocks() && thread.operations.iter().all(is_unproven) {
             thread.doubtful = Some((stay, call.class));
         }

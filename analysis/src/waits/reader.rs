@@ -10,7 +10,7 @@ use super::notes::{Batch, IDLE, Note, Stay, Stretch};
 use super::polling::{Limits, Loop};
 use super::threads::{Shared, Threading};
 use super::windows::Epoch;
-use crate::messages::Operation;
+use crate::messages::{Operation, Verb};
 use crate::replay::{Follower, Process, Stage, Weave, Weaver};
 
 /// A round ends after this many events at the latest, so that progress shows.
@@ -31,6 +31,8 @@ pub(super) struct Scribe<'a> {
     pub follower: Follower<'a>,
     pub threads: Vec<Thread>,
     pub shared: Shared,
+    /// The thread that began the latest send.
+    pub sender: usize,
     pub batch: Batch,
     /// The events so far.
     pub count: u64,
@@ -48,7 +50,7 @@ pub(super) struct Thread {
     pub startup: u64,
     pub lap: Lap,
     /// The outermost open call of MPI, and its operations so far.
-    call: Option<Open>,
+    pub call: Option<Open>,
     pub operations: Vec<Operation>,
     /// Its Enters and Leaves so far.
     pub crossings: u64,
@@ -106,6 +108,7 @@ impl<'a> Reader<'a> {
                     .map(|_| Thread::default())
                     .collect(),
                 shared: Shared::default(),
+                sender: 0,
                 batch: Batch::new(process),
                 count: 0,
                 room: 0,
@@ -132,7 +135,10 @@ impl Weaver for Scribe<'_> {
     fn is_shared(&self, index: usize, event: &Event) -> bool {
         match *event {
             Event::Enter { region } | Event::Leave { region } => {
-                self.classes.get(region) != Class::Work || self.threads[index].threading.has_tasks
+                let threading = &self.threads[index].threading;
+                self.classes.get(region) != Class::Work
+                    || threading.has_tasks
+                    || threading.may_be_idle()
             }
             _ => true,
         }
@@ -213,6 +219,7 @@ impl Scribe<'_> {
                 }
             }
             (false, _) if class == Class::OrderedBlock => self.take_turn(index, is_enter),
+            (false, false) if class == Class::Task => self.end_task(index),
             (false, true) => self.enter_threading(index, open),
             (false, false) => self.leave_threading(index, region),
         }
@@ -223,6 +230,10 @@ impl Scribe<'_> {
         self.advance(index, record.time);
         let thread = &mut self.threads[index];
         if let Some(operation) = Operation::of(&record.event) {
+            if matches!(operation.verb, Verb::Send | Verb::BeginSend) && self.sender != index {
+                self.change_sender(index);
+            }
+            let thread = &mut self.threads[index];
             thread.operations.push(operation);
             if thread.call.is_none() {
                 let (start, node) = (thread.collective.take(), self.follower.node(index));

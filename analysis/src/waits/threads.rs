@@ -34,9 +34,9 @@ pub(super) struct Shared {
     locks: HashMap<(Paradigm, u32), Deed>,
     /// The creation of each task that has not begun.
     tasks: HashMap<(CommId, u32, u32), Deed>,
-    completion: Option<Deed>,
-    /// The latest start of a `taskloop`.
-    taskloop: Option<Deed>,
+    /// The latest end of a task, and start of a `taskloop`, in each team.
+    completions: HashMap<Option<CommId>, Deed>,
+    taskloops: HashMap<Option<CommId>, Deed>,
     /// The creation of each thread that has not begun, and the end of each that is not joined.
     created: HashMap<(CommId, u64), Deed>,
     ended: HashMap<(CommId, u64), Deed>,
@@ -62,6 +62,8 @@ pub(super) struct Threading {
     /// How often it has begun each team.
     begun: HashMap<CommId, u64>,
     fork: Option<u64>,
+    /// When it last signalled a condition.
+    signalled: u64,
     /// Whether a thread that waits for a task may close its lap, so that it must not run ahead.
     pub has_tasks: bool,
 }
@@ -70,6 +72,10 @@ impl Threading {
     #[inline(always)]
     pub fn may_be_idle(&self) -> bool {
         !self.idle.is_empty()
+    }
+
+    fn team(&self) -> Option<CommId> {
+        self.teams.last().map(|team| team.0)
     }
 
     /// The call that it is blocked in.
@@ -83,7 +89,12 @@ impl Scribe<'_> {
         let (time, depth) = (open.start, self.follower.depth(index));
         let threading = &mut self.threads[index].threading;
         match open.class {
-            Class::Barrier | Class::TaskWait => {
+            Class::Barrier | Class::TaskWait | Class::Taskloop => {
+                if open.class == Class::Taskloop {
+                    threading.has_tasks = true;
+                    let start = Deed { index, time };
+                    self.shared.taskloops.insert(threading.team(), start);
+                }
                 let team = threading.teams.last_mut();
                 let team = team.filter(|_| open.class == Class::Barrier);
                 threading.idle.push(Idle {
@@ -93,12 +104,9 @@ impl Scribe<'_> {
                 });
                 self.close_lap(index);
             }
-            Class::Taskloop => {
-                threading.has_tasks = true;
-                self.shared.taskloop = Some(Deed { index, time });
-            }
+            Class::Signal => threading.signalled = time,
             Class::Task => {
-                if let Some(creation) = self.shared.taskloop {
+                if let Some(&creation) = self.shared.taskloops.get(&threading.team()) {
                     self.begin_task(index, depth.saturating_sub(1), creation);
                 }
             }
@@ -119,9 +127,22 @@ impl Scribe<'_> {
         self.threads[index].doubtful = Some((self.stay(index, open), open.class));
         if let Some(barrier) = barrier {
             self.pass(index, open, barrier);
-        } else if open.class == Class::TaskWait {
-            self.wait(index, Kind::Task, open, self.shared.completion);
+        } else if matches!(open.class, Class::TaskWait | Class::Taskloop) {
+            self.wait(index, Kind::Task, open, self.completion(index));
         }
+    }
+
+    pub fn end_task(&mut self, index: usize) {
+        let thread = &mut self.threads[index];
+        let (team, time) = (thread.threading.team(), thread.now);
+        thread.threading.has_tasks = true;
+        self.shared.completions.insert(team, Deed { index, time });
+    }
+
+    /// The latest end of a task in the thread's team.
+    fn completion(&self, index: usize) -> Option<Deed> {
+        let team = self.threads[index].threading.team();
+        self.shared.completions.get(&team).copied()
     }
 
     fn pass(&mut self, index: usize, open: Open, (team, number): (CommId, u64)) {
@@ -168,7 +189,7 @@ impl Scribe<'_> {
             Class::Barrier => Kind::Barrier,
             _ => Kind::Task,
         };
-        self.wait(index, kind, open, cause.or(self.shared.completion));
+        self.wait(index, kind, open, cause.or_else(|| self.completion(index)));
     }
 
     pub fn apply_threading(&mut self, index: usize, record: &Record) {
@@ -211,10 +232,7 @@ impl Scribe<'_> {
                     self.come_back(index);
                 }
             }
-            Event::ThreadTaskComplete { .. } => {
-                threading.has_tasks = true;
-                self.shared.completion = Some(deed);
-            }
+            Event::ThreadTaskComplete { .. } => self.end_task(index),
             Event::ThreadCreate {
                 contingent,
                 sequence,
@@ -293,12 +311,16 @@ impl Scribe<'_> {
             },
         );
         if let Some(open) = self.threads[index].threading.blocked.take() {
-            let kind = if open.class == Class::Condition {
-                Kind::Condition
+            if open.class == Class::Condition {
+                // The signal may follow the release.
+                let last = last.map(|Deed { index, time }| Deed {
+                    index,
+                    time: time.max(self.threads[index].threading.signalled),
+                });
+                self.wait(index, Kind::Condition, open, last);
             } else {
-                Kind::Lock
-            };
-            self.wait(index, kind, open, last);
+                self.wait(index, Kind::Lock, open, last);
+            }
         }
         self.close_lap(index);
     }

@@ -150,6 +150,8 @@ fn barriers(evidence: &Evidence, explained: f64) -> Option<Finding> {
         let mut finding = evidence.about_path(BarrierWaiting, time - explained, top.path, message);
         if evidence.region(top.path).role == "taskwait" {
             finding.advice = "Make more tasks, or more even ones.";
+        } else if evidence.region(top.path).name.starts_with("!$omp single") {
+            finding.advice = "Shorten its block, or share that work.";
         }
         finding
     })

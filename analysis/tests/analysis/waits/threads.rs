@@ -232,3 +232,58 @@ fn the_tasks_of_a_taskloop_need_no_events_of_their_own() {
     assert_eq!(warnings(&waits), []);
     assert_eq!(found(&waits), ["wait_at_barrier 10 1:omp_barrier < 0:slow"]);
 }
+
+#[test]
+fn a_taskloop_waits_for_its_tasks_with_or_without_its_group() {
+    let worker = "0 { omp_barrier(omp_task(50) 60) }";
+    for (creator, place) in [
+        ("omp_taskloop(omp_task(10) 51)", "!$omp taskloop"),
+        (
+            "omp_taskloop() omp_taskwait(omp_task(10) 51)",
+            "omp_taskwait",
+        ),
+    ] {
+        let creator = format!("0 fork {{ {creator} omp_barrier(60) }}");
+        assert_eq!(
+            found(&threads(&[&creator, worker]))[0],
+            format!("wait_for_task 40 0:{place} < 1:omp_barrier/omp_task")
+        );
+    }
+}
+
+#[test]
+fn work_without_a_region_of_its_own_does_not_prolong_a_barrier() {
+    // A filter has removed the task around it.
+    let waits = threads(&[
+        "0 fork { slow(10) omp_barrier(11) other(50) omp_barrier(51) }",
+        "0 { omp_barrier(12 work(50)) omp_barrier(51) }",
+    ]);
+    assert_eq!(warnings(&waits), []);
+}
+
+#[test]
+fn a_condition_waits_for_a_signal_that_follows_the_release() {
+    let waits = threads(&[
+        "0 acquire pthread_cond_wait(release 31 acquire) release",
+        "5 acquire release slow(30) pthread_cond_signal()",
+    ]);
+    assert_eq!(
+        found(&waits),
+        ["wait_for_condition 30 0:pthread_cond_wait < 1:slow"]
+    );
+}
+
+#[test]
+fn the_sends_of_threads_match_in_the_order_of_their_start() {
+    let ranks: &[&[&str]] = &[
+        &[
+            "0 MPI_Sendrecv(send:1 31 recv:1)",
+            "0 slow(15) MPI_Send(send:1)",
+        ],
+        &["0 MPI_Recv(1 recv:0) MPI_Recv(16 recv:0) other(30) MPI_Send(send:0)"],
+    ];
+    let was_killed = false;
+    let waits = Job { ranks, was_killed }.analyse();
+    assert_eq!(warnings(&waits), []);
+    assert_eq!(found(&waits)[1], "late_sender 14 2:MPI_Recv < 1:slow");
+}

@@ -81,9 +81,10 @@ fn a_deadlock_is_plain_and_survives_the_scheduler() {
         running.signal(15);
         running.wait();
         recover(&case);
+        // The launcher's SIGKILL can reach a rank before it has seen the SIGTERM.
         case.results()
             .have(&[("step", 300), ("MPI_Recv", 1)])
-            .warn("unfinished", "SIGTERM; Master thread was in MPI_Barrier");
+            .warn("unfinished", "; Master thread was in MPI_Barrier");
     }
 }
 

@@ -11,6 +11,8 @@ use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint};
 use std::mem::transmute;
 use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 const BEGIN: c_int = 1;
 const PARALLEL_IS_LEAGUE: c_int = 0x4000_0000;
@@ -33,6 +35,14 @@ impl ReturnAddress {
     }
 }
 
+static HAS_LEAGUES: AtomicBool = AtomicBool::new(false);
+
+/// LLVM runs a `teams` construct with regions and a barrier of its own, outside all teams.
+#[inline]
+fn is_of_league() -> bool {
+    HAS_LEAGUES.load(Relaxed) && !Step::is_in_team()
+}
+
 extern "C" fn parallel_begin(
     _: Unused,
     _: Unused,
@@ -42,7 +52,11 @@ extern "C" fn parallel_begin(
     from: ReturnAddress,
 ) {
     if let Some(team) = team {
-        let is_team = flags & PARALLEL_IS_LEAGUE == 0;
+        let is_league = flags & PARALLEL_IS_LEAGUE != 0;
+        if is_league {
+            HAS_LEAGUES.store(true, Relaxed);
+        }
+        let is_team = !(is_league || from.0 == 0 && is_of_league());
         *team = is_team
             .then(|| steps::fork(from.call(), requested, 0))
             .flatten();
@@ -65,18 +79,17 @@ extern "C" fn parallel_end(_: Unused, _: Unused, _: c_int, _: Unused) {
 extern "C" fn implicit_task(
     endpoint: c_int,
     team: Option<&Team>,
-    task: Option<&mut Task>,
+    _: Unused,
     size: c_uint,
     index: c_uint,
     flags: c_int,
 ) {
     if endpoint == BEGIN
         && flags & TASK_IS_INITIAL == 0
-        && let (Some(&Some(fork)), Some(task)) = (team, task)
+        && let Some(&Some(fork)) = team
         && let Some(step) = Step::now()
     {
         step.begin_team(fork, index, size);
-        *task = Task::IN_TEAM;
     }
 }
 
@@ -140,7 +153,8 @@ extern "C" fn sync_region(
         (IMPLICIT, _) => team.is_none(),
         _ => kind == IMPLICIT_AFTER_PARALLEL,
     };
-    if is_closing && !task.is_some_and(|task| task.is_in_team()) {
+    let is_leagues = construct == Construct::ImplicitBarrier && is_of_league();
+    if is_leagues || is_closing && !Step::is_in_team() {
         return;
     }
     match (endpoint == BEGIN, is_closing) {

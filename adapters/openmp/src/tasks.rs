@@ -22,15 +22,13 @@ fn open_regions() -> MutexGuard<'static, BTreeMap<usize, Suspended>> {
     OPEN_REGIONS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// An explicit task, or 0 for any other.
+/// An explicit task, or 0 for any other: LLVM aborts at a wait for dependences if a worker's
+/// implicit task has ever had a value.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct Task(u64);
 
 impl Task {
-    /// The implicit task of a team that is recorded.
-    pub const IN_TEAM: Self = Self(HAS_STARTED);
-
     pub fn create(address: usize, is_untied: bool) -> Self {
         let construct = [Construct::Task, Construct::UntiedTask][usize::from(is_untied)];
         let (creation, region) = (Construct::CreateTask.at(address), construct.at(address));
@@ -52,10 +50,6 @@ impl Task {
                 | u64::from(region) << REGION_SHIFT
                 | (u64::from(id.is_traced) * IS_TRACED),
         )
-    }
-
-    pub fn is_in_team(self) -> bool {
-        self.0 == Self::IN_TEAM.0
     }
 
     fn bits(self, from: u32, to: u32) -> u32 {
@@ -114,12 +108,14 @@ impl Task {
         }
     }
 
-    pub fn complete(self, step: &Step) {
+    pub fn complete(&mut self, step: &Step) {
         if self.key() != 0 && self.return_to(step) {
             step.end_task();
         } else {
             step.complete_task(self.id());
         }
+        // LLVM reports each part of a cancelled untied task as its end.
+        self.0 &= !IS_TRACED;
     }
 
     /// An untied task that cannot be queued gives way to itself, and then goes on at once.

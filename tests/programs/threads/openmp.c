@@ -186,6 +186,31 @@ static void tasks(void)
     assert(sum == 4950 && last == 99 && untied == 10 && reduced == 10);
 }
 
+static void undeferred(void)
+{
+    for (int round = 0; round < 2; round++) {
+#pragma omp parallel num_threads(2)
+        {
+            int value = 0;
+#pragma omp task depend(out : value) shared(value)
+            value++;
+#pragma omp task depend(in : value) shared(value) if (0)
+            assert(value == 1);
+        }
+    }
+}
+
+static void league(void)
+{
+    for (int size = 1; size < 3; size++) {
+#pragma omp teams num_teams(size) thread_limit(2)
+#pragma omp parallel
+        usleep(1);
+        BEGIN("after")
+        END("after")
+    }
+}
+
 static void cancellation(void)
 {
     for (int round = 0; round < 3; round++) {
@@ -251,6 +276,6 @@ int main(int count, char **words)
         return name(), 0;
     SCENARIO(constructs) SCENARIO(imbalance) SCENARIO(teams) SCENARIO(recursion) SCENARIO(tasks)
     SCENARIO(cancellation) SCENARIO(pauses) SCENARIO(child) SCENARIO(killed) SCENARIO(abandoned)
-    SCENARIO(copying) SCENARIO(churn)
+    SCENARIO(copying) SCENARIO(churn) SCENARIO(undeferred) SCENARIO(league)
     return 2;
 }

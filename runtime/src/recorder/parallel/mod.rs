@@ -251,6 +251,12 @@ impl Step {
         found.is_some() && !is_untracked
     }
 
+    /// Whether the calling thread is in a recorded team or task.
+    #[inline]
+    pub fn is_in_team() -> bool {
+        tls::recorder().is_some_and(|recorder| recorder.parallel.scope.get().is_some())
+    }
+
     /// The `place` that the current team or task was begun with, or 0.
     pub fn place() -> usize {
         let scope = tls::recorder().and_then(|recorder| recorder.parallel.scope.get());

@@ -26,6 +26,7 @@ fn with_defaults(run: Run) -> Run {
     run.env("PARTITUR_PTHREAD", "auto")
         .env("OMP_WAIT_POLICY", "passive")
         .env("OMP_CANCELLATION", "true")
+        .env("KMP_TEAMS_THREAD_LIMIT", "8")
 }
 
 fn measure(scratch: &Scratch, program: &Path) -> Run {

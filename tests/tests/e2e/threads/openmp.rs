@@ -152,6 +152,20 @@ fn every_kind_of_task_computes_the_same() {
 }
 
 #[test]
+fn a_worker_may_wait_for_dependences_in_its_second_team() {
+    with_both("--nocompiler", "undeferred", |_, profile| {
+        assert_visits(&profile, &[("task", 8)]);
+    });
+}
+
+#[test]
+fn a_league_of_teams_leaves_nothing_open() {
+    with_both("--nocompiler", "league", |_, profile| {
+        assert_eq!(profile.node("after").visits(), 2);
+    });
+}
+
+#[test]
 fn cancelled_constructs_end() {
     with_both("--nocompiler", "cancellation", |_, profile| {
         assert_visits(&profile, &[("parallel", 6), ("parallel/for/do", 6)]);

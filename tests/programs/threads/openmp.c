@@ -229,6 +229,25 @@ static void cancellation(void)
     }
 }
 
+static void withdrawn(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int round = 0; round < 20; round++) {
+#pragma omp taskgroup
+        for (int i = 0; i < 20; i++) {
+#pragma omp task untied
+            {
+#pragma omp taskyield
+#ifdef __clang__ /* libgomp drops cancelled tasks unseen. */
+#pragma omp cancel taskgroup if (i == 3)
+#endif
+#pragma omp taskyield
+            }
+        }
+    }
+}
+
 static void pauses(void)
 {
     for (int round = 0; round < 4; round++) {
@@ -276,6 +295,6 @@ int main(int count, char **words)
         return name(), 0;
     SCENARIO(constructs) SCENARIO(imbalance) SCENARIO(teams) SCENARIO(recursion) SCENARIO(tasks)
     SCENARIO(cancellation) SCENARIO(pauses) SCENARIO(child) SCENARIO(killed) SCENARIO(abandoned)
-    SCENARIO(copying) SCENARIO(churn) SCENARIO(undeferred) SCENARIO(league)
+    SCENARIO(copying) SCENARIO(churn) SCENARIO(undeferred) SCENARIO(league) SCENARIO(withdrawn)
     return 2;
 }

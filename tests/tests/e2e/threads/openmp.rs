@@ -173,6 +173,16 @@ fn cancelled_constructs_end() {
 }
 
 #[test]
+fn a_cancelled_untied_task_completes_once() {
+    with_both("--nocompiler", "withdrawn", |scratch, _| {
+        let trace = scratch.trace();
+        for kind in ["ThreadTaskCreate", "ThreadTaskComplete"] {
+            assert_eq!(trace.of_kind(kind).count(), 400, "{kind}");
+        }
+    });
+}
+
+#[test]
 fn teams_are_left_out_while_recording_is_off() {
     with_both("--nocompiler", "pauses", |scratch, profile| {
         assert_visits(&profile, &[("parallel", 6), ("task", 2 * 1218)]);

@@ -36,6 +36,7 @@ extern "C" fn at_load() {
         let _ = FIRST_DIRECTORY.set(path);
     }
     crate::os::note_stderr();
+    crate::loader_lock::watch_forks();
     nix::errno::Errno::set_raw(errno);
 }
 

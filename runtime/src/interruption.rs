@@ -71,8 +71,7 @@ pub fn note_real_malloc(address: usize) {
 }
 
 pub(crate) fn prepare() {
-    // SAFETY: the call only reads.
-    let loader = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
+    let loader = objects::loader_address();
     let functions = [
         libc::malloc as *const (),
         ptr::without_provenance(REAL_MALLOC.load(Relaxed)),

@@ -49,6 +49,8 @@ mod interruption;
 pub mod io;
 mod job;
 mod lifecycle;
+#[allow(unsafe_code)]
+mod loader_lock;
 mod machine;
 pub mod mappings;
 mod message;

@@ -1,8 +1,14 @@
 //! The executable and the libraries that are loaded.
 
+use nix::errno::Errno;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{iter, ptr, slice};
+
+/// Where the name is of an object that the loader lists though it is gone, or 0.
+static HALF_UNLOADED: AtomicUsize = AtomicUsize::new(0);
 
 /// One loaded ELF object.
 pub struct Object<'a> {
@@ -73,6 +79,16 @@ impl<'a> Object<'a> {
         self.segment_at(libc::PT_LOAD, address).is_some()
     }
 
+    fn is_mapped(&self) -> bool {
+        let headers = self.segments.as_ptr().addr();
+        // SAFETY: both calls only look something up.
+        let failed = unsafe {
+            let page = headers - headers % libc::getauxval(libc::AT_PAGESZ) as usize;
+            libc::msync(ptr::without_provenance_mut(page), 1, libc::MS_ASYNC) != 0
+        };
+        !(failed && Errno::last() == Errno::ENOMEM)
+    }
+
     /// The content of the first note with this name and type.
     pub fn note(&self, name: &CStr, kind: u32) -> Option<&'a [u8]> {
         let mut notes =
@@ -85,6 +101,20 @@ impl<'a> Object<'a> {
                 });
         let found = notes.find(|note| (note.0, note.1) == (name.to_bytes_with_nul(), kind));
         found.map(|note| note.2)
+    }
+}
+
+/// An address in the loader, or 0 if the kernel has mapped none.
+pub(crate) fn loader_address() -> usize {
+    // SAFETY: the call only reads.
+    unsafe { libc::getauxval(libc::AT_BASE) as usize }
+}
+
+/// In a new child: `dlclose` unmaps an object before it takes it off the list, and the thread that
+/// was between the two is gone.
+pub(crate) fn skip_half_unloaded() {
+    if let Some(name) = find_map(|object| (!object.is_mapped()).then_some(object.file.as_ptr())) {
+        HALF_UNLOADED.store(name.addr(), Relaxed);
     }
 }
 
@@ -105,8 +135,8 @@ pub fn find_map<T>(mut look: impl FnMut(&Object) -> Option<T>) -> Option<T> {
         _: usize,
         visit: *mut c_void,
     ) -> c_int {
-        // SAFETY: the loader describes an object that stays mapped during this call, and `visit`
-        // is the closure below.
+        // SAFETY: the loader describes an object that stays mapped during this call (the headers of
+        // a half unloaded one are never read), and `visit` is the closure below.
         unsafe {
             let object = Object {
                 file: CStr::from_ptr((*info).dlpi_name),
@@ -119,7 +149,9 @@ pub fn find_map<T>(mut look: impl FnMut(&Object) -> Option<T>) -> Option<T> {
     }
     let mut answer = None;
     let mut visit: Visit = &mut |object| {
-        answer = look(object);
+        if object.file.as_ptr().addr() != HALF_UNLOADED.load(Relaxed) {
+            answer = look(object);
+        }
         answer.is_some()
     };
     // SAFETY: the callback takes what is passed here.

@@ -1,7 +1,7 @@
 //! Programs that make other processes, and several at once.
 
 use super::{Case, PROGRAMS, START, eventually, survivor};
-use partitur_tests::{Profile, count_enters};
+use partitur_tests::{Profile, count_enters, program_source};
 
 #[test]
 fn a_fork_inside_a_region_counts_earlier_visits_once() {
@@ -14,6 +14,22 @@ fn a_fork_inside_a_region_counts_earlier_visits_once() {
             results.profile.call_paths(),
             [("outer", 1), ("outer/step", 1000), ("outer/child", 7)].into()
         );
+    }
+}
+
+#[test]
+fn a_fork_while_another_thread_is_in_the_loader_gives_a_whole_child() {
+    for (work, children) in [("walk", 1), ("unload", 40)] {
+        let case = Case::new("mapped");
+        let script = format!(
+            "gcc -shared -xc /dev/null -o plugin.so
+             partitur cc gcc -pthread $0 -o app
+             ./app {work} {children}"
+        );
+        let run = case.measure("sh").args(["-ec", &script]);
+        let done = run.arg(program_source("functions/busy_loader.c")).ok();
+        assert_eq!(done.stderr, "");
+        case.results().have(&[("in_child", children)]).are_clean();
     }
 }
 

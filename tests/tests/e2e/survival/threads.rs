@@ -95,8 +95,13 @@ fn recording_goes_on_after_jumps_out_of_events() {
 
 #[test]
 fn two_hundred_thousand_names_and_a_depth_of_fifty_thousand() {
-    for (shape, size) in [("names", 200_000), ("names", 66_000), ("deep", 50_000)] {
-        for case in Case::both() {
+    // 66,000 names are for the trace, which is the same with either spool.
+    for (shape, size, spools) in [
+        ("names", 200_000, 2),
+        ("names", 66_000, 1),
+        ("deep", 50_000, 2),
+    ] {
+        for case in Case::both().take(spools) {
             assert_eq!(
                 case.measure(survivor())
                     .args([shape, &size.to_string()])

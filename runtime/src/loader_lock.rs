@@ -4,10 +4,10 @@
 //! our walks over the objects, or in its own `dlopen` if one of those walks held the lock.
 
 use crate::objects::{self, Object};
+use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{array, ptr};
 
 /// How `pthread_mutex_t` begins, which its static initialisers make a part of glibc's ABI.
 #[repr(C)]
@@ -21,30 +21,25 @@ struct Mutex {
 
 static LOCK: OnceLock<&Mutex> = OnceLock::new();
 
-/// The recursive mutexes in the loader's data that `thread` holds.
-fn held_in(loader: &Object, thread: i32) -> impl Iterator<Item = &'static Mutex> {
-    let data = loader.segments(libc::PT_LOAD);
-    let places = data.filter(|it| it.flags & libc::PF_W != 0).flat_map(|it| {
-        let last = it.range.end.saturating_sub(size_of::<Mutex>());
-        (it.range.start.next_multiple_of(8)..last).step_by(8)
-    });
-    // SAFETY: the place is aligned, the loader is never unloaded, and any bytes are valid here.
-    let all = places.map(|place| unsafe { &*ptr::with_exposed_provenance::<Mutex>(place) });
-    all.filter(move |it| {
-        it.owner.load(Relaxed) == thread && it.kind.load(Relaxed) == libc::PTHREAD_MUTEX_RECURSIVE
+/// The lock has no name. In a walk over the objects, it is the one that a second walk takes again.
+fn find_in(loader: &Object) -> Option<&'static Mutex> {
+    let me = nix::unistd::gettid().as_raw();
+    let is_it = |mutex: &&Mutex| {
+        let depth = || mutex.depth.load(Relaxed);
+        mutex.owner.load(Relaxed) == me
+            && mutex.kind.load(Relaxed) == libc::PTHREAD_MUTEX_RECURSIVE
+            && objects::find_map(|_| Some(depth())) > Some(depth())
+    };
+    let segments = loader.segments(libc::PT_LOAD);
+    let mut data = segments.filter(|it| it.flags & libc::PF_W != 0);
+    data.find_map(|it| {
+        let end = it.range.start + it.file_size.saturating_sub(size_of::<Mutex>());
+        // In a static program the C library's data comes last.
+        let places = (it.range.start.next_multiple_of(8)..end).step_by(8).rev();
+        // SAFETY: the place is aligned, the loader is never unloaded, and any bytes are valid here.
+        let mut all = places.map(|it| unsafe { &*ptr::with_exposed_provenance::<Mutex>(it) });
+        all.find(is_it)
     })
-}
-
-/// The lock has no name. It is the one that is held during a walk and not after it.
-fn find() -> Option<&'static Mutex> {
-    let (loader, me) = (objects::loader_address(), nix::unistd::gettid().as_raw());
-    // In a constructor the thread holds other locks of the loader too.
-    let during: [_; 4] = objects::find_map(|object| {
-        let mut held = object.contains(loader).then(|| held_in(object, me))?;
-        Some(array::from_fn(|_| held.next()))
-    })?;
-    let mut during = during.into_iter().flatten();
-    during.find(|it| it.owner.load(Relaxed) != me)
 }
 
 extern "C" fn in_child() {
@@ -62,7 +57,9 @@ extern "C" fn in_child() {
 
 /// Called at load time, since a child may measure though its parent never did.
 pub(crate) fn watch_forks() {
-    if find().is_some_and(|mutex| LOCK.set(mutex).is_ok()) {
+    let loader = objects::loader_address();
+    let found = objects::find_map(|object| object.contains(loader).then(|| find_in(object)));
+    if found.flatten().is_some_and(|mutex| LOCK.set(mutex).is_ok()) {
         // SAFETY: the C library drops the handler when this object is unloaded.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
     }

@@ -1,6 +1,6 @@
 //! The executable and the libraries that are loaded.
 
-use nix::errno::Errno;
+use crate::os;
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
@@ -28,6 +28,8 @@ pub struct Segment {
     /// `PF_R`, `PF_W` and `PF_X`.
     pub flags: u32,
     align: usize,
+    /// Of the part that comes from the file.
+    pub(crate) file_size: usize,
 }
 
 /// The name, type and content of each note in a segment.
@@ -57,6 +59,7 @@ impl<'a> Object<'a> {
                 range: start..end,
                 flags: segment.p_flags,
                 align: segment.p_align as usize,
+                file_size: segment.p_filesz as usize,
             }
         })
     }
@@ -79,14 +82,12 @@ impl<'a> Object<'a> {
         self.segment_at(libc::PT_LOAD, address).is_some()
     }
 
-    fn is_mapped(&self) -> bool {
-        let headers = self.segments.as_ptr().addr();
-        // SAFETY: both calls only look something up.
-        let failed = unsafe {
-            let page = headers - headers % libc::getauxval(libc::AT_PAGESZ) as usize;
-            libc::msync(ptr::without_provenance_mut(page), 1, libc::MS_ASYNC) != 0
-        };
-        !(failed && Errno::last() == Errno::ENOMEM)
+    /// Whether its headers have been unmapped. Something else may have taken their place since.
+    fn is_gone(&self) -> bool {
+        let headers = self.segments.as_ptr_range();
+        let words = [headers.start.addr(), headers.end.addr() - size_of::<u64>()];
+        let has = |kind| self.segments(kind).next().is_some();
+        !(words.into_iter().all(os::can_read) && has(libc::PT_LOAD) && has(libc::PT_DYNAMIC))
     }
 
     /// The content of the first note with this name and type.
@@ -104,16 +105,25 @@ impl<'a> Object<'a> {
     }
 }
 
-/// An address in the loader, or 0 if the kernel has mapped none.
+/// An address in the loader, which in a static program is a part of the executable.
 pub(crate) fn loader_address() -> usize {
+    unsafe extern "C" {
+        static _r_debug: c_int;
+    }
     // SAFETY: the call only reads.
-    unsafe { libc::getauxval(libc::AT_BASE) as usize }
+    match unsafe { libc::getauxval(libc::AT_BASE) } {
+        // The kernel has started the loader as the program, or none. This variable is the second
+        // choice, because an executable that uses it can have a copy.
+        0 => (&raw const _r_debug).addr(),
+        base => base as usize,
+    }
 }
 
 /// In a new child: `dlclose` unmaps an object before it takes it off the list, and the thread that
 /// was between the two is gone.
 pub(crate) fn skip_half_unloaded() {
-    if let Some(name) = find_map(|object| (!object.is_mapped()).then_some(object.file.as_ptr())) {
+    let is_gone = |object: &Object| !object.file.is_empty() && object.is_gone();
+    if let Some(name) = find_map(|object| is_gone(object).then_some(object.file.as_ptr())) {
         HALF_UNLOADED.store(name.addr(), Relaxed);
     }
 }

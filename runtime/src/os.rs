@@ -35,6 +35,20 @@ pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Whether the 8 bytes at `address` can be read. Call it [`shielded`].
+pub(crate) fn can_read(address: usize) -> bool {
+    // SAFETY: the kernel takes them for signals to block, which all are already, or fails.
+    unsafe {
+        libc::syscall(
+            libc::SYS_rt_sigprocmask,
+            libc::SIG_BLOCK,
+            address,
+            0_usize,
+            8_usize,
+        ) == 0
+    }
+}
+
 struct Shield {
     errno: i32,
     cancel_state: c_int,

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,19 +37,28 @@ static void *unload(void *unused)
     return unused;
 }
 
+/* Takes the place of the plugin as soon as that is free. */
+static void *map(void *size)
+{
+    for (;;)
+        munmap(mmap(NULL, (size_t)size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), (size_t)size);
+}
+
 int main(int count, char **words)
 {
     int is_walking = !strcmp(words[1], "walk"), status;
-    pthread_t thread;
+    pthread_t thread, mapper;
     sem_init(&is_busy, 0, 0), sem_init(&may_end, 0, 0);
     pthread_create(&thread, NULL, is_walking ? walk : unload, NULL);
+    if (!is_walking)
+        pthread_create(&mapper, NULL, map, (void *)(5 * sysconf(_SC_PAGESIZE)));
     sem_wait(&is_busy);
     for (int children = atoi(words[2]); children > 0; children--) {
         pid_t child = fork();
         if (!child) {
             in_child();
-            /* The walk might have been one of ours, which must not keep the child from this. */
-            _exit(is_walking && !dlopen("./plugin.so", RTLD_NOW));
+            /* The walk might have been one of ours, which must not keep the child from loading. */
+            is_walking ? exit(!dlopen("./plugin.so", RTLD_NOW)) : _exit(0);
         }
         for (int waits = 0; !waitpid(child, &status, WNOHANG); waits++)
             waits < 30000 ? usleep(1000) : kill(child, SIGKILL);

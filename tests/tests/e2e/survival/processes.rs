@@ -19,12 +19,18 @@ fn a_fork_inside_a_region_counts_earlier_visits_once() {
 
 #[test]
 fn a_fork_while_another_thread_is_in_the_loader_gives_a_whole_child() {
-    for (work, children) in [("walk", 1), ("unload", 40)] {
+    let loader = "$(ldd app | grep -o '/[^ ]*/ld-linux[^ ]*' | head -1)";
+    for (linking, starter, work, children) in [
+        ("", "", "walk", 1),
+        ("", loader, "walk", 1),
+        ("-static", "", "walk", 1),
+        ("", "", "unload", 100),
+    ] {
         let case = Case::new("mapped");
         let script = format!(
             "gcc -shared -xc /dev/null -o plugin.so
-             partitur cc gcc -pthread $0 -o app
-             ./app {work} {children}"
+             partitur cc gcc -pthread {linking} $0 -o app 2>/dev/null
+             {starter} ./app {work} {children}"
         );
         let run = case.measure("sh").args(["-ec", &script]);
         let done = run.arg(program_source("functions/busy_loader.c")).ok();

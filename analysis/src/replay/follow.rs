@@ -3,12 +3,14 @@
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
+use partitur_collect::sampled::is_opaque;
 use partitur_otf2::{
     CommId, Definitions, Event, LocationGroupId, LocationId, MeasurementMode, Paradigm, Record,
     RegionId, StringId,
 };
 
 use super::Context;
+use super::arrears::Arrears;
 use super::regions::Regions;
 use super::system::System;
 use super::teams::{Crew, Teams};
@@ -156,15 +158,24 @@ struct Cursor {
     /// Where time goes now: the innermost region, or below it the last sample's frame or a pause.
     node: usize,
     paths: Vec<u32>,
+    /// Of a thread whose time is sampled, with the region for the time in which it did not run.
+    sampled: Option<Box<(Arrears, RegionId)>>,
 }
 
 impl<'a> Follower<'a> {
     pub fn new(stage: &'a Stage<'a>, process: &'a Process) -> Self {
         let locations = &process.locations[..];
+        let cursor = |&location| {
+            let off_cpu = stage.context.sampling.off_cpu_of(location);
+            Cursor {
+                sampled: off_cpu.map(|region| Box::new((Arrears::default(), region))),
+                ..Cursor::default()
+            }
+        };
         Self {
             stage,
             crew: Crew::new(&stage.teams, &stage.context, locations),
-            cursors: locations.iter().map(|_| Cursor::default()).collect(),
+            cursors: locations.iter().map(cursor).collect(),
         }
     }
 
@@ -175,16 +186,10 @@ impl<'a> Follower<'a> {
         match record.event {
             Event::Enter { region } => spend(self.cross(index, region, true), record.time),
             Event::Leave { region } => spend(self.cross(index, region, false), record.time),
-            Event::CallingContextEnter { .. }
-            | Event::CallingContextLeave { .. }
-            | Event::CallingContextSample { .. }
-            | Event::ThreadTeamBegin { .. }
-            | Event::ThreadTeamEnd { .. }
-            | Event::ThreadTaskSwitch { .. }
-            | Event::ThreadTaskComplete { .. }
-            | Event::BufferFlush { .. }
-            | Event::MeasurementOnOff { .. }
-            | Event::ProgramBegin { .. } => self.apply_rare(index, *record, &mut spend),
+            _ if self.cursors[index].sampled.is_some() => {
+                self.apply_sampled(index, *record, &mut spend);
+            }
+            _ if is_rare(&record.event) => self.apply_rare(index, *record, &mut spend),
             _ => spend(self.cursors[index].node, record.time),
         }
     }
@@ -195,6 +200,57 @@ impl<'a> Follower<'a> {
         let thread = self.crew.thread_mut(index);
         thread.cross(region, is_enter);
         std::mem::replace(&mut self.cursors[index].node, thread.top.node)
+    }
+
+    #[inline(never)]
+    fn apply_sampled(&mut self, index: usize, record: Record, spend: &mut dyn FnMut(usize, u64)) {
+        let (sampling, before) = (&self.stage.context.sampling, self.cursors[index].node);
+        let is_divided = self.is_divided_by_samples(index, &record.event);
+        let Some((arrears, off_cpu)) = self.cursors[index].sampled.as_deref_mut() else {
+            return;
+        };
+        let off_cpu = Callee::Region(*off_cpu);
+        match record.event {
+            // Counters come with each sample.
+            Event::Metric { .. } => return,
+            Event::CallingContextSample {
+                context, generator, ..
+            } if is_divided => {
+                let period = sampling.period(generator);
+                let (blocked, paid) = arrears.pay(record.time, period, sampling.patience);
+                if let Some(until) = blocked {
+                    spend(self.below(index, off_cpu), until);
+                }
+                self.cursors[index].node = self.crew.thread_mut(index).frame_node(context);
+                return spend(self.cursors[index].node, paid);
+            }
+            _ => {}
+        }
+        let rest = arrears.settle(record.time, sampling.patience);
+        if let Event::BufferFlush { stop_time } = record.event {
+            arrears.settle(stop_time, sampling.patience);
+        }
+        if is_divided {
+            spend(before, rest.from);
+            let node = match rest.is_off_cpu {
+                true => self.below(index, off_cpu),
+                false => self.node(index),
+            };
+            spend(node, record.time);
+        }
+        match is_rare(&record.event) {
+            true => self.apply_rare(index, record, spend),
+            false => spend(before, record.time),
+        }
+    }
+
+    /// Whether only samples tell what the thread did up to `event`.
+    fn is_divided_by_samples(&self, index: usize, event: &Event) -> bool {
+        let (thread, node) = (self.crew.thread(index), self.cursors[index].node);
+        let region = self.stage.trace().region(thread.top.region);
+        let wakes = thread.top.node == ROOT && matches!(event, Event::ThreadTeamBegin { .. });
+        let is_paused = thread.tree.nodes[node].step == Step::Call(Callee::MeasurementOff);
+        !(wakes || is_paused || region.is_some_and(|it| is_opaque(it.role, it.paradigm)))
     }
 
     #[inline(never)]
@@ -288,6 +344,24 @@ impl<'a> Follower<'a> {
         let thread = self.crew.thread_mut(index);
         thread.tree.step(thread.top.node, Step::Call(callee))
     }
+}
+
+/// Whether an event other than Enter and Leave can move a thread in its tree.
+#[inline(always)]
+fn is_rare(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::CallingContextEnter { .. }
+            | Event::CallingContextLeave { .. }
+            | Event::CallingContextSample { .. }
+            | Event::ThreadTeamBegin { .. }
+            | Event::ThreadTeamEnd { .. }
+            | Event::ThreadTaskSwitch { .. }
+            | Event::ThreadTaskComplete { .. }
+            | Event::BufferFlush { .. }
+            | Event::MeasurementOnOff { .. }
+            | Event::ProgramBegin { .. }
+    )
 }
 
 /// Sorts paths, which threads have numbered in a race, depth first and by name. Returns them with

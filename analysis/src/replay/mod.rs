@@ -3,6 +3,7 @@
 //! Each location is replayed into a call tree of its own, in parallel, and the trees are merged.
 //! Memory depends on the call paths and locations, not on the number of events.
 
+mod arrears;
 mod follow;
 mod merge;
 mod metrics;
@@ -27,7 +28,7 @@ pub(crate) use follow::{Follower, Process, Stage, in_order};
 use merge::Path;
 use metrics::Metrics;
 pub(crate) use regions::region;
-pub(crate) use samples::period;
+pub(crate) use samples::patience;
 use system::System;
 use teams::Teams;
 pub(crate) use teams::concerns_crew;

@@ -20,16 +20,27 @@ pub(super) struct Sampling {
     off_cpu: Option<RegionId>,
     unsampled: HashSet<LocationId>,
     ticks_per_second: u64,
+    pub patience: u64,
 }
 
 /// In the generator's own unit, which for time is the second.
-pub(crate) fn period(generator: &def::InterruptGenerator) -> f64 {
+pub(super) fn period(generator: &def::InterruptGenerator) -> f64 {
     let base: f64 = if generator.base == Base::BINARY {
         2.0
     } else {
         10.0
     };
     generator.period as f64 * base.powf(generator.exponent as f64)
+}
+
+/// For how many ticks a thread may give no sample though it runs: two periods of the slowest timer,
+/// since one sample may come late; for ever without a timer.
+pub(crate) fn patience(trace: &Definitions) -> u64 {
+    let rate = trace.clock().map_or(0, |clock| clock.ticks_per_second) as f64;
+    let generators = trace.all::<def::InterruptGenerator>();
+    let timers = generators.filter(|it| it.mode == InterruptGeneratorMode::TIME);
+    let ticks = timers.map(|it| (2.0 * period(it) * rate) as u64);
+    ticks.max().unwrap_or(u64::MAX)
 }
 
 impl Sampling {
@@ -49,7 +60,18 @@ impl Sampling {
             periods: generators.map(|it| (it.id, ticks(it) as u64)).collect(),
             off_cpu: off_cpu.map(|region| region.id),
             ticks_per_second,
+            patience: patience(trace),
         }
+    }
+
+    pub fn period(&self, generator: InterruptGeneratorId) -> u64 {
+        self.periods.get(&generator).copied().unwrap_or(0)
+    }
+
+    /// The region for the time that `location`'s samples leave, if they are known to cover the rest.
+    pub fn off_cpu_of(&self, location: LocationId) -> Option<RegionId> {
+        let is_sampled = !self.periods.is_empty() && !self.unsampled.contains(&location);
+        self.off_cpu.filter(|_| is_sampled)
     }
 }
 
@@ -85,8 +107,7 @@ impl Frames {
     }
 
     pub fn add_sample(&mut self, sampling: &Sampling, node: usize, from: InterruptGeneratorId) {
-        let period = sampling.periods.get(&from).copied().unwrap_or(0);
-        self.samples.entry(node).or_default().add(1, period);
+        (self.samples.entry(node).or_default()).add(1, sampling.period(from));
     }
 
     /// Moves time from the regions of `tree` to its frames.

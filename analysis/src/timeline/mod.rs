@@ -145,7 +145,7 @@ impl Timeline {
             metrics: curves::Metrics::of(trace),
             start,
             length: (end - start).max(1),
-            patience: scan::patience(trace),
+            patience: crate::replay::patience(trace),
             last_wanted: *request.window.end(),
         };
         progress.expect(crate::replay::promised(trace, &request.locations));

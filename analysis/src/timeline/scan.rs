@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use partitur_otf2::{
-    Archive, CallingContextId, Definitions, Error, Event, InterruptGeneratorMode, LocationId,
-    MeasurementMode, Record, StringId, def,
+    Archive, CallingContextId, Definitions, Error, Event, LocationId, MeasurementMode, Record,
+    StringId,
 };
 
 use super::calls::{Call, Longest};
@@ -31,15 +31,6 @@ pub(super) struct Context<'a> {
     pub last_wanted: u64,
     /// For how many ticks a sample is taken to hold.
     pub patience: u64,
-}
-
-/// Two periods of the slowest timer, since one sample may come late; for ever without a timer.
-pub(super) fn patience(trace: &Definitions) -> u64 {
-    let rate = trace.clock().map_or(0, |clock| clock.ticks_per_second) as f64;
-    let generators = trace.all::<def::InterruptGenerator>();
-    let timers = generators.filter(|it| it.mode == InterruptGeneratorMode::TIME);
-    let ticks = timers.map(|it| (2.0 * crate::replay::period(it) * rate) as u64);
-    ticks.max().unwrap_or(u64::MAX)
 }
 
 pub(super) struct Scanned {

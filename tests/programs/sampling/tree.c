@@ -38,7 +38,7 @@ KEPT void sleeper(void) {
 }
 
 KEPT void reader(void) {
-    static char block[1 << 20];
+    static char block[16 << 20];
     int random = open("/dev/urandom", O_RDONLY);
     for (double until = processor_ms() + 100; processor_ms() < until;)
         EXPECT(read(random, block, sizeof block) == sizeof block);
@@ -85,6 +85,12 @@ int main(int count, char **arguments) {
             exit(0);
         }
         wait(NULL);
+    } else if (!strcmp(what, "sleeps")) {
+        reader();
+        heavy();
+        usleep(300000);
+        light();
+        usleep(300000);
     } else if (!strcmp(what, "killed")) {
         first();
         raise(SIGKILL);

@@ -14,7 +14,7 @@ fn job(scratch: &Scratch) -> Run {
         .env("SCOREP_METRIC_RUSAGE", "ru_minflt")
 }
 
-fn waits(scratch: &Scratch) -> Value {
+pub fn waits(scratch: &Scratch) -> Value {
     let command = scratch
         .command("partitur")
         .args(["waits", "--format", "json"]);

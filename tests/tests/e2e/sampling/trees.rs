@@ -173,6 +173,28 @@ fn other_events_count_beside_the_timer_and_the_counters() {
 }
 
 #[test]
+fn the_critical_path_gives_no_function_the_time_of_a_sleep() {
+    for start in [sample, sample_without_perf] {
+        let scratch = Scratch::new();
+        let program = build(&scratch, "tree.c", &[]);
+        start(&scratch, &program).arg("sleeps").ok();
+        let waits = crate::waits::waits(&scratch);
+        let seconds = |region: &str| {
+            let shares = waits["critical_path"].as_array().unwrap().iter();
+            let shares = shares.filter(|it| it["region"] == region);
+            shares
+                .map(|it| it["seconds"].as_f64().unwrap())
+                .sum::<f64>()
+        };
+        assert_near(seconds("heavy"), 0.3);
+        assert_near(seconds("light"), 0.1);
+        // The samples of one long system call all come at its end.
+        assert!(seconds("[kernel]") > 0.05, "{waits:#}");
+        assert!(seconds("[off CPU]") > 0.55, "{waits:#}");
+    }
+}
+
+#[test]
 fn time_is_sampled_where_perf_is_denied() {
     let scratch = Scratch::new();
     let program = build(&scratch, "tree.c", &[]);

@@ -27,7 +27,7 @@ pub enum Step {
     Clippy,
     /// Whether rustdoc has no warnings
     Docs,
-    /// Every test and documentation test
+    /// Every test and documentation test, but for those of `shipped` if that runs too
     Tests,
     /// The crate `partitur` with recording compiled out
     NoRecord,
@@ -56,14 +56,15 @@ pub fn run(project: &Project, chosen: &[Step], complete: bool) -> Result<()> {
         return Ok(());
     }
     let is_chosen = |step: &&Step| chosen.is_empty() || chosen.contains(step);
-    let _build = is_chosen(&&Step::Shipped).then(|| shipped::begin_build(project));
+    let ships = is_chosen(&&Step::Shipped);
+    let _build = ships.then(|| shipped::begin_build(project));
     for step in Step::value_variants().iter().filter(is_chosen) {
         let start = Instant::now();
         match step {
             Step::Style => style(project),
             Step::Clippy => clippy(project),
             Step::Docs => docs(project),
-            Step::Tests => tests(project),
+            Step::Tests => tests(project, ships),
             Step::NoRecord => no_record(project),
             Step::Packages => packages::run(project),
             Step::Aarch64 => aarch64::run(project),
@@ -149,7 +150,7 @@ fn docs(project: &Project) -> Result<()> {
     Ok(rustdoc.env("RUSTDOCFLAGS", "--deny warnings").run()?)
 }
 
-fn tests(project: &Project) -> Result<()> {
+fn tests(project: &Project, ships: bool) -> Result<()> {
     let shell = &project.shell;
     // The tree under test comes out of the same build as the tests, so nothing is compiled twice.
     cmd!(
@@ -162,7 +163,12 @@ fn tests(project: &Project) -> Result<()> {
         &tree::files(project, &project.target.join("debug"))?,
         &prefix,
     )?;
-    cmd!(shell, "cargo test --locked --workspace --no-fail-fast")
+    let later = ships.then(|| shipped::test_names(shell)).transpose()?;
+    let skipped = later.iter().flatten().map(|name| format!("--skip={name}"));
+    cmd!(shell, "cargo test --locked --workspace --no-fail-fast --")
+        .arg("--exact")
+        .args(skipped)
+        .quiet()
         .env("PARTITUR_INTERNAL_TEST_TREE", prefix)
         .run()?;
     Ok(())

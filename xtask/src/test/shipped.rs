@@ -4,7 +4,7 @@
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Result, ensure};
-use xshell::cmd;
+use xshell::{Cmd, Shell, cmd};
 
 use crate::{Project, tree};
 
@@ -70,12 +70,21 @@ pub fn run(project: &Project) -> Result<()> {
         ensure!(!said.contains("warning"), "installing warns:\n{said}");
     }
 
-    // The whole workspace, for the features with which the tests are built already.
-    let e2e = || cmd!(shell, "cargo test --locked --workspace --test e2e --");
-    let names = e2e().arg("--list").read()?;
+    let tests = e2e(shell).arg("--exact").args(test_names(shell)?).quiet();
+    Ok(tests.env("PARTITUR_INTERNAL_TEST_TREE", prefix).run()?)
+}
+
+/// The whole workspace, for the features with which the tests are built already.
+fn e2e(shell: &Shell) -> Cmd<'_> {
+    cmd!(shell, "cargo test --locked --workspace --test e2e --")
+}
+
+/// The full names of the tests that this step runs.
+pub fn test_names(shell: &Shell) -> Result<Vec<String>> {
+    let list = e2e(shell).arg("--list").args(TESTS).read()?;
     for part in TESTS {
-        ensure!(names.contains(part), "no test's name contains {part:?}");
+        ensure!(list.contains(part), "no test's name contains {part:?}");
     }
-    let tests = e2e().args(TESTS).env("PARTITUR_INTERNAL_TEST_TREE", prefix);
-    Ok(tests.run()?)
+    let names = list.lines().filter_map(|line| line.strip_suffix(": test"));
+    Ok(names.map(String::from).collect())
 }

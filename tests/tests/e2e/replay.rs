@@ -18,7 +18,12 @@ fn rows(profile: &Reader, with_parameters: bool) -> Rows {
         let mut path = node
             .parent
             .map_or(String::new(), |parent| paths[parent].clone());
-        path += &format!("/{}", definitions.regions[node.region].name);
+        let region = &definitions.regions[node.region];
+        path += &format!("/{}", region.name);
+        // A sample can hit a function just outside the region of its name.
+        if region.paradigm == "sampling" {
+            path.push('~');
+        }
         for parameter in node.parameters.iter().filter(|_| with_parameters) {
             path += &format!(" {}={}", parameter.name, parameter.value);
         }

@@ -61,9 +61,10 @@ fn main() {
         .and_then(|seed| seed.parse().ok())
         .expect("a seed");
     overflow();
-    std::thread::scope(|scope| {
-        scope.spawn(|| wander(3 * seed + 1, false));
-        scope.spawn(|| wander(3 * seed + 2, false));
-    });
+    // Not a scope, which would not wait for the threads' ends, where their open regions end too.
+    let threads = [1, 2].map(|index| std::thread::spawn(move || wander(3 * seed + index, false)));
+    for thread in threads {
+        thread.join().expect("no panic");
+    }
     wander(3 * seed, true);
 }

@@ -70,8 +70,11 @@ impl Sampling {
 
     /// The region for the time that `location`'s samples leave, if they are known to cover the rest.
     pub fn off_cpu_of(&self, location: LocationId) -> Option<RegionId> {
-        let is_sampled = !self.periods.is_empty() && !self.unsampled.contains(&location);
-        self.off_cpu.filter(|_| is_sampled)
+        self.off_cpu.filter(|_| self.covers(location))
+    }
+
+    fn covers(&self, location: LocationId) -> bool {
+        !self.periods.is_empty() && !self.unsampled.contains(&location)
     }
 }
 
@@ -112,7 +115,7 @@ impl Frames {
 
     /// Moves time from the regions of `tree` to its frames.
     pub fn finish(&self, context: &Context, location: LocationId, tree: &mut Tree) {
-        if context.sampling.periods.is_empty() || context.sampling.unsampled.contains(&location) {
+        if !context.sampling.covers(location) {
             return;
         }
         let mut regions = Vec::with_capacity(tree.nodes.len());
